@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.installed
+DATA ?= ../shared/data/ellipse
+
+.PHONY: setup demo test lint wheel stress bench
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: $(READY)
+	$(BIN)/cohpipe demo
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Installs a built wheel, then the committed tree by its git URL, and runs each from elsewhere.
+wheel: $(READY)
+	$(BIN)/python -m tests.support.install_check
+
+# Needs Debian's slurmctld, slurmd, slurm-client and munge; without them the Slurm tests skip.
+stress: $(READY)
+	$(BIN)/pytest -m stress
+
+# ARGS=--json prints one object. DATA is the folder of the ELLIPSE essays.
+bench: $(READY)
+	@$(BIN)/python -m benchmarks.speed $(DATA) $(ARGS)

@@ -1,0 +1,40 @@
+"""Score how coherent a text is, and show why.
+
+The names in `__all__` and in `cohpipe.heads.__all__` are the public API. They are imported on first
+use, so that the command line starts without torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cohpipe.errors import CohpipeError, CohpipeWarning
+from cohpipe.version import __version__
+
+if TYPE_CHECKING:
+    from cohpipe.api.public import Scorer, dataset, explain, load, preprocess, score, train
+    from cohpipe.training.dataset import collate
+
+__all__ = [
+    "CohpipeError",
+    "CohpipeWarning",
+    "Scorer",
+    "__version__",
+    "collate",
+    "dataset",
+    "explain",
+    "load",
+    "preprocess",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'cohpipe' has no attribute '{name}'")
+    module = "training.dataset" if name == "collate" else "api.public"
+    return getattr(import_module(f"cohpipe.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""One function for each command; `public` has those that `cohpipe` exports."""

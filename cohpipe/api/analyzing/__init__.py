@@ -1,0 +1,1 @@
+"""analyze: gathering what the report on a run needs."""

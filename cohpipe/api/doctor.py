@@ -1,0 +1,79 @@
+"""What is installed, reachable and missing for each recipe."""
+
+import platform
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from cohpipe.errors import CohpipeError
+from cohpipe.hardware import cores, fastest_precision, resolve_device
+from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
+from cohpipe.preprocessing.language.tools import tool_status
+from cohpipe.settings.loading import load_recipe, shipped
+from cohpipe.settings.recipe import Recipe
+
+_PACKAGES = ("cohpipe", "torch", "transformers", "stanza", "benepar", "h5py", "pyarrow", "submitit")
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+_WAIT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Part:
+    part: str
+    name: str
+    ready: bool
+    detail: str
+
+
+def doctor(*, offline: bool) -> dict[str, Any]:
+    recipes = {}
+    for name in shipped("preprocess"):
+        recipe = load_recipe(name, None, {})
+        parts = [
+            Part("splitter", recipe.splitter, *tool_status(recipe.splitter, recipe.splitter_model)),
+            Part("parser", recipe.parser, *tool_status(recipe.parser, recipe.parser_model)),
+            Part("encoder", recipe.encoder, *_encoder_status(recipe, offline)),
+        ]
+        recipes[name] = {"ready": all(p.ready for p in parts), "parts": [vars(p) for p in parts]}
+    return {
+        "python": platform.python_version(),
+        "packages": {name: _version(name) for name in _PACKAGES},
+        "device": resolve_device("auto"),
+        "precision": fastest_precision("auto"),
+        "cores": cores(),
+        "recipes": recipes,
+    }
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _encoder_status(recipe: Recipe, offline: bool) -> tuple[bool, str]:
+    import huggingface_hub as hub
+
+    try:
+        revision = resolve_revision(recipe, fetch=False)
+        if is_folder(recipe.encoder) or any(
+            isinstance(hub.try_to_load_from_cache(recipe.encoder, name, revision=revision), str)
+            for name in _WEIGHTS
+        ):
+            return True, f"It is on this machine, at revision {revision[:8]}."
+    except CohpipeError as error:
+        if is_folder(recipe.encoder):
+            return False, str(error)
+    if offline:
+        return False, "It is not on this machine; it is fetched on first use."
+    try:
+        hub.get_hf_file_metadata(
+            hub.hf_hub_url(recipe.encoder, "config.json"), timeout=_WAIT_SECONDS
+        )
+    except Exception as error:  # the hub and its HTTP client share no base class
+        return False, (
+            f"It is not on this machine, and huggingface.co does not give it "
+            f"({type(error).__name__}). Download it elsewhere and give --encoder its folder."
+        )
+    return True, "It is reachable, and is fetched on first use."

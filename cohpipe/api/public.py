@@ -1,0 +1,167 @@
+"""The Python API. docs/python.md has an example of each function."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from cohpipe.api import offline, scoring, training
+from cohpipe.api.options import Options, StrPath, to_request
+from cohpipe.api.request import Request
+from cohpipe.api.training import Result
+from cohpipe.corpora.corpus import Document
+from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
+from cohpipe.evaluation.explanation import Explanation
+from cohpipe.hardware import resolve_device
+from cohpipe.heads.base import INPUTS
+from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.scoring.prediction import Prediction
+from cohpipe.scoring.scorers import FreeScorer, RunScorer
+from cohpipe.training.dataset import FeatureDataset
+
+
+def score(texts: object, **options: Unpack[Options]) -> list[float]:
+    """The training-free coherence of each text: higher is more coherent, NaN for an empty one.
+
+    `texts` is one string, any sequence of strings, a data frame, or the `Path` of a corpus.
+    """
+    request = _texts_request(texts, options)
+    documents = request.read(for_scoring=True).documents
+    return _scores(_free_scorer(request).predict(documents))
+
+
+def explain(text: str, **options: Unpack[Options]) -> Explanation:
+    """A text's foci and weak links, with no run."""
+    request = _texts_request([text], options)
+    return _free_scorer(request).explain(request.read(for_scoring=True).documents)[0]
+
+
+def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
+    """Split, parse, encode and pool into the cache whatever it lacks.
+
+    `corpus` is a known name, a path, a list of texts or a data frame.
+    """
+    return offline.preprocess(to_request(corpus, None, options))[1]
+
+
+def train(
+    corpus: object,
+    labels: object = None,
+    *,
+    head: str = "entity",
+    protocol: StrPath | None = None,
+    seeds: int | None = None,
+    folds: int | None = None,
+    epochs: int | None = None,
+    out: StrPath | None = None,
+    folds_from: StrPath | None = None,
+    cached_only: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Cross-validate a head and store the run. `labels` goes with a list of texts."""
+    counts = {"seeds": seeds, "folds": folds, "epochs": epochs}
+    request = to_request(corpus, labels, options)
+    request = request.with_settings(**{k: v for k, v in counts.items() if v is not None})
+    wanted = training.Training(
+        head=head,
+        protocol=None if protocol is None else str(protocol),
+        out=None if out is None else Path(out),
+        folds_from=None if folds_from is None else Path(folds_from),
+        cached_only=cached_only,
+    )
+    return cast(Result, training.train(request, wanted))  # only a shard leaves a run unfinished
+
+
+def dataset(
+    corpus: object,
+    labels: object = None,
+    *,
+    inputs: Sequence[str] = ("document", "sentences", "foci"),
+    **options: Unpack[Options],
+) -> Dataset[dict[str, Tensor]]:
+    """The cached features of every text that is not empty, computed first if need be.
+
+    An item has the `inputs`, its `label` (a score, a class index or NaN) and its `row` in the
+    corpus. `cohpipe.collate` pads items into a batch.
+    """
+    inputs = [inputs] if isinstance(inputs, str) else inputs
+    for name in set(inputs) - set(INPUTS):
+        raise CohpipeError(f'There is no input "{name}". {suggest(name, INPUTS)}')
+    request = to_request(corpus, labels, options)
+    read, plan = request.read(), request.plan()
+    fill_cache(plan, offline.items_of(read), request.execution, thorough=True)
+    return FeatureDataset(read, plan, inputs)
+
+
+class Scorer:
+    """A loaded run. `group` names the model's group, where the run has several."""
+
+    def __init__(self, scorer: RunScorer) -> None:
+        self._scorer = scorer
+
+    def score(
+        self, texts: object, *, group: str | None = None, fold: int | None = None
+    ) -> list[float]:
+        """A score for each text, NaN for an empty one. Doubts come as `CohpipeWarning`s.
+
+        With classes, the score is the expected class index, from 0.
+        """
+        return _scores(self.predict(texts, group=group, fold=fold))
+
+    def predict(
+        self, texts: object, *, group: str | None = None, fold: int | None = None
+    ) -> list[Prediction]:
+        """As `score`, with everything that `cohpipe predict` writes."""
+        return self._scorer.predict(self._documents(texts, group), fold)
+
+    def explain(
+        self, text: str, *, group: str | None = None, fold: int | None = None
+    ) -> Explanation:
+        """A text's foci and weak links, by a model that did not train on it if there is one."""
+        return self._scorer.explain(self._documents([text], group), fold)[0]
+
+    def _documents(self, texts: object, group: str | None) -> list[Document]:
+        like = self._scorer.run.record.spec
+        return scoring.in_group(_texts_request(texts, {}).read(for_scoring=True, like=like), group)
+
+
+def load(
+    run: StrPath | Result,
+    *,
+    head: str | None = None,
+    encoder: StrPath | None = None,
+    device: str = "auto",
+    cache: StrPath | None = None,
+) -> Scorer:
+    """Open a run for scoring. No code in its folder is executed.
+
+    A run with your own head needs `head="package.module:Class"`. `encoder` is where an encoder's
+    folder has moved to. Features are taken from the cache where it has them; it is not written.
+    """
+    request = to_request([], None, {"encoder": encoder, "device": device, "cache": cache})
+    return Scorer(
+        scoring.open_scorer(Path(run.run if isinstance(run, Result) else run), request, head)
+    )
+
+
+def _texts_request(texts: object, options: Mapping[str, Any]) -> Request:
+    return to_request([texts] if isinstance(texts, str) else texts, None, options)
+
+
+def _free_scorer(request: Request) -> FreeScorer:
+    return _loaded(request.plan(), resolve_device(request.execution.device))
+
+
+_loaded = lru_cache(maxsize=1)(FreeScorer)  # so that a loop of calls loads the encoder once
+
+
+def _scores(predictions: Sequence[Prediction]) -> list[float]:
+    for at, each in enumerate(predictions):
+        if each.flags:
+            warnings.warn(f"Text {at}: {'; '.join(each.flags)}.", CohpipeWarning, stacklevel=3)
+    return [math.nan if each.score is None else each.score for each in predictions]

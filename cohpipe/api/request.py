@@ -1,0 +1,80 @@
+"""What a caller asked for: a corpus, a recipe, a cache and a place to compute."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cohpipe.corpora.corpus import Corpus, CorpusSpec
+from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
+from cohpipe.errors import CohpipeError
+from cohpipe.execution import Execution
+from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.settings.loading import divide, load_recipe
+from cohpipe.settings.recipe import Recipe
+from cohpipe.store.keys import cache_root
+
+
+@dataclass(frozen=True)
+class Request:
+    spec: CorpusSpec = field(default_factory=CorpusSpec)
+    recipe: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)  # of the recipe or the protocol
+    remembered: Mapping[str, object] = field(default_factory=dict)  # yields to a head's window
+    cache: Path = field(default_factory=lambda: cache_root(None))
+    execution: Execution = field(default_factory=Execution)
+    data: Any = None  # texts in memory, in place of a path in `spec`
+    labels: Any = None
+    fallback: CorpusSpec | None = None  # remembered columns, which yield to those of a run
+
+    @property
+    def protocol_settings(self) -> dict[str, object]:
+        return divide(self.settings)[1]
+
+    def with_settings(self, **settings: object) -> "Request":
+        return replace(self, settings={**self.settings, **settings})
+
+    def read(
+        self,
+        *,
+        need_labels: bool = False,
+        for_scoring: bool = False,
+        like: CorpusSpec | None = None,
+    ) -> Corpus:
+        """`like` is how a run's corpus was read; its columns are taken where they are present."""
+        earlier = [each for each in (like, self.fallback) if each]
+        if self.data is not None:
+            return corpus_from_memory(
+                self.data,
+                self.spec,
+                self.labels,
+                need_labels=need_labels,
+                for_scoring=for_scoring,
+                like=earlier,
+            )
+        return read_corpus(
+            self.spec, need_labels=need_labels, for_scoring=for_scoring, like=earlier
+        )
+
+    def refuse_to_overwrite(self, out: Path | None) -> None:
+        if out and out.is_file() and str(out.resolve()) == anchored(self.spec).corpus:
+            raise CohpipeError(f"--out {out} would overwrite the corpus. Choose another name.")
+
+    def load_recipe(self, window: str | None = None) -> Recipe:
+        """`window` is taken unless this request names one."""
+        preferred = {"window": window} if window else {}
+        settings = {**self.remembered, **preferred, **divide(self.settings)[0]}
+        return load_recipe(self.recipe, known_name(self.spec.corpus), settings)
+
+    def plan(self, window: str | None = None, last: str = "pool") -> Plan:
+        return make_plan(self.load_recipe(window), self.cache, self.execution.device, last)
+
+
+def anchored(spec: CorpusSpec) -> CorpusSpec:
+    """The same corpus, wherever the next command runs."""
+    if known := known_name(spec.corpus):
+        data = str(Path(spec.data).expanduser().resolve()) if spec.data else None
+        return replace(spec, corpus=known, data=data, download=False)
+    if spec.corpus in ("", "-"):
+        return spec
+    return replace(spec, corpus=str(Path(spec.corpus).expanduser().resolve()))

@@ -1,0 +1,69 @@
+"""analyze."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cohpipe.api.request import Request
+from cohpipe.cli import flags
+from cohpipe.cli.output import show
+from cohpipe.cli.scoring import check_page
+
+
+def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+
+
+@click.command()
+@click.argument("run", type=flags.PATH)
+@click.option("--out", type=flags.PATH, required=True, help="The page; CSV files go beside it.")
+@click.option("--against", type=flags.PATH, metavar="RUN", help="A second run to disagree with.")
+@click.option(
+    "--traits",
+    multiple=True,
+    metavar="A,B",
+    callback=_columns,
+    help="Columns of other scores, which the model may be measuring instead.",
+)
+@click.option(
+    "--subgroup",
+    "subgroups",
+    multiple=True,
+    metavar="A,B",
+    callback=_columns,
+    help="Columns by whose values to report errors; may be repeated.",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(min=0),
+    default=50,
+    show_default=True,
+    help="Texts to shuffle and repeat; 0 for none.",
+)
+@click.option("--head", metavar="MODULE:CLASS", help="Import the run's head, if it is your own.")
+@flags.reads_corpus(remembered=False)
+@flags.json_flag
+def analyze(
+    run: Path, request: Request, fresh: bool, out: Path, as_json: bool, **options: Any
+) -> None:
+    """Report on a run: its errors, validity, fairness and foci.
+
+    The corpus is read as the run read it. Give --corpus if it has moved.
+    """
+    from cohpipe.api.analyzing import report
+    from cohpipe.reports.analysis.findings import findings
+    from cohpipe.reports.analysis.page import tables_folder
+
+    check_page(out)
+    analysis = report.analyze(run, request, out, **options)
+    noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
+    found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}
+    show(
+        as_json,
+        {**found, "findings": noted, **analysis.tables, "not_applicable": analysis.reasons},
+        "\n".join([*noted, f"Wrote the report to {out}, and its tables to {folder}."]),
+    )
+
+
+COMMANDS = (analyze,)

@@ -1,0 +1,84 @@
+"""inspect, preprocess and export."""
+
+from pathlib import Path
+
+import click
+
+from cohpipe.api import offline
+from cohpipe.api.request import Request
+from cohpipe.cli import flags
+from cohpipe.cli.memory import remember
+from cohpipe.cli.output import show, skipped_lines
+from cohpipe.preprocessing.offline import Preprocessed
+from cohpipe.progress import log
+from cohpipe.reports.tables import Table
+
+_SHOWN_VALUES = 30
+
+
+@click.command()
+@flags.reads_corpus()
+@flags.json_flag
+def inspect(request: Request, as_json: bool) -> None:
+    """Show what is read from a corpus. Loads no model."""
+    found = offline.inspect(request)
+
+    def listed(values: dict[str, object]) -> str:
+        parts = [f"{name}: {value}" for name, value in values.items() if value is not None]
+        return ", ".join(parts[:_SHOWN_VALUES]) + ", ..." * (len(parts) > _SHOWN_VALUES) or "none"
+
+    lines = [
+        f"{found['corpus']}: {found['documents']:,} documents, {found['distinct_texts']} distinct",
+        f"columns  {listed(found['columns'])}",
+        f"words    {listed(found['words'])}",
+        f"task     {found['task'] or 'none, as there are no labels'}",
+        f"labels   {listed(found['labels'])}",
+        f"groups   {listed(found['groups'])}",
+    ]
+    show(as_json, found, "\n".join([*lines, *skipped_lines(found["skipped"])]))
+
+
+@click.command()
+@flags.reads_corpus()
+@flags.executor_flags
+@flags.json_flag
+def preprocess(request: Request, as_json: bool) -> None:
+    """Split, parse, encode and pool a corpus into the cache, once."""
+    for name in request.protocol_settings:
+        log.warning("%s is a setting of training, so it does nothing here.", name)
+    corpus, done = offline.preprocess(request)
+    remember(request)
+    skipped = [vars(each) for each in corpus.skipped]
+    text = "\n".join([preprocessed_table(done).render(), *skipped_lines(skipped)])
+    show(as_json, {**vars(done), "skipped": skipped}, text)
+
+
+@click.command()
+@click.argument("what", type=click.Choice(list(offline.EXPORTS)))
+@click.option("--out", type=flags.PATH, required=True, help="A .csv, .jsonl or .parquet file.")
+@flags.reads_corpus()
+@flags.json_flag
+def export(request: Request, what: str, out: Path, as_json: bool) -> None:
+    """Write documents, sentences, noun phrases or foci as a table."""
+    rows = offline.export(request, what, out)
+    show(as_json, {"rows": rows, "out": str(out)}, f"Wrote {rows:,} rows to {out}.")
+
+
+def preprocessed_table(done: Preprocessed) -> Table:
+    rows = [
+        [name, f"{step.computed:,}", f"{step.reused:,}", f"{step.seconds:.1f}"]
+        for name, step in done.steps.items()
+    ]
+    title = (
+        f"{done.documents:,} documents, {done.sentences:,} sentences, "
+        f"{done.noun_phrases:,} noun phrases in {done.cache}"
+    )
+    note = (
+        f"Long sentences cut into pieces: {done.cut_by_splitter} by the splitter, "
+        f"{done.cut_for_parser} for the parser, {done.cut_for_encoder} for the encoder. "
+        f"Kept unparsed: {done.parser_failures}."
+    )
+    return Table(["step", "computed", "reused", "seconds"], rows, title, [note])
+
+
+COMMANDS = (inspect, preprocess, export)

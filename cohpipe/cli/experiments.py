@@ -1,0 +1,78 @@
+"""compare and reproduce."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cohpipe.api.request import Request
+from cohpipe.cli import flags
+from cohpipe.cli.memory import recall
+from cohpipe.cli.output import show
+
+if TYPE_CHECKING:
+    from cohpipe.reports.tables import Format
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, metavar="RUN RUN...")
+@click.option("--metric", help="Default: pearson in a regression, else accuracy.")
+@flags.format_flag
+@flags.json_flag
+def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: bool) -> None:
+    """Set runs side by side, with intervals and significance."""
+    from cohpipe.api import comparing
+    from cohpipe.reports.comparison_table import render_comparison
+
+    comparison = comparing.compare(runs, metric)
+    show(as_json, comparison, render_comparison(comparison, form))
+
+
+@click.command()
+@click.argument("name", metavar="[TABLE]", required=False)
+@click.option(
+    "--add-head",
+    "added_heads",
+    multiple=True,
+    metavar="MODULE:CLASS",
+    help="Give a head of your own a row. May be repeated.",
+)
+@click.option("--out", "runs", type=flags.PATH, default="runs", help="Holds the rows' runs.")
+@flags.protocol_flags
+@flags.reads_corpus(remembered=False)
+@flags.executor_flags
+@flags.format_flag
+@flags.json_flag
+def reproduce(
+    name: str | None,
+    added_heads: tuple[str, ...],
+    runs: Path,
+    request: Request,
+    fresh: bool,
+    form: "Format",
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Run one of the papers' tables, or list them."""
+    from cohpipe.reports.catalogue import find_table
+    from cohpipe.reports.catalogue_table import catalogue_table, entries
+
+    if name is None:
+        listed = entries()
+        show(as_json, {"tables": listed}, catalogue_table(listed).render(form))
+        return
+    table = find_table(name)
+    if table.corpus and not request.spec.corpus:
+        request = replace(request, spec=replace(request.spec, corpus=table.corpus))
+    request = request if fresh else recall(request)
+
+    from cohpipe.api import reproducing
+    from cohpipe.api.training import Training
+    from cohpipe.reports.reproduction_table import render_reproduction
+
+    result = reproducing.reproduce(table, request, Training(runs=runs, **given), added_heads)
+    show(as_json, result, render_reproduction(result, form))
+
+
+COMMANDS = (compare, reproduce)

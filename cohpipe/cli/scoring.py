@@ -1,0 +1,135 @@
+"""predict, score and explain."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cohpipe.api.request import Request
+from cohpipe.cli import flags
+from cohpipe.cli.memory import recall
+from cohpipe.cli.output import SHOWN, show
+from cohpipe.corpora.notices import counted
+from cohpipe.errors import CohpipeError
+from cohpipe.files import write_atomically
+from cohpipe.progress import log
+from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
+from cohpipe.reports.tables import figure
+
+if TYPE_CHECKING:
+    from cohpipe.api.scoring import Scored
+
+_rows_flag = click.option(
+    "--out", type=flags.PATH, help="A .csv, .jsonl or .parquet file. Default: CSV on the screen."
+)
+_model_flags = flags.together(
+    click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),
+    click.option("--group", help="Score every text with this group's models."),
+    click.option(
+        "--head", metavar="MODULE:CLASS", help="Import the run's head, if it is your own."
+    ),
+)
+
+
+@click.command()
+@click.argument("run", type=flags.PATH)
+@_rows_flag
+@_model_flags
+@flags.reads_corpus(remembered=False)
+@flags.json_flag
+def predict(
+    run: Path, request: Request, fresh: bool, out: Path | None, as_json: bool, **models: Any
+) -> None:
+    """Score texts with a run. `--corpus -` reads standard input."""
+    from cohpipe.api import scoring
+
+    request = _checked(request if fresh else recall(request, with_run=True), out)
+    _report(scoring.predict(run, request, **models), out, as_json)
+
+
+@click.command()
+@_rows_flag
+@flags.reads_corpus()
+@flags.json_flag
+def score(request: Request, out: Path | None, as_json: bool) -> None:
+    """Score texts with no run and no labels. Higher is more coherent."""
+    from cohpipe.api import scoring
+
+    _report(scoring.score(_checked(request, out)), out, as_json)
+
+
+@click.command()
+@click.argument("run", type=flags.PATH, required=False)
+@click.option("--id", "ids", multiple=True, help="Explain only this document; may be repeated.")
+@click.option("--out", type=flags.PATH, help="An HTML page. Default: a short form on the screen.")
+@_model_flags
+@flags.reads_corpus(remembered=False)
+@flags.json_flag
+def explain(
+    run: Path | None, request: Request, fresh: bool, out: Path | None, as_json: bool, **more: Any
+) -> None:
+    """Show the foci and the weak links in each text, with or without a run."""
+    from cohpipe.api import scoring
+    from cohpipe.reports.explain_page import explain_page
+    from cohpipe.reports.explain_terminal import explain_terminal
+
+    check_page(out)
+    explained = scoring.explain(
+        run, request if fresh else recall(request, with_run=bool(run)), **more
+    )
+    if out:
+        write_atomically(out, explain_page(explained).encode())
+    if out or as_json:
+        found = [{k: v for k, v in vars(each).items() if k != "text"} for each in explained]
+        show(
+            as_json,
+            {"documents": found},
+            f"Wrote {counted(len(explained), 'explanation')} to {out}.",
+        )
+        return
+    for each in explained:
+        click.echo(explain_terminal(each, colour=sys.stdout.isatty()) + "\n")
+
+
+def check_page(out: Path | None) -> None:
+    if out and (out.suffix.lower() not in (".html", ".htm") or out.is_dir()):
+        raise CohpipeError(f"--out {out} is not the name of a page. Give one that ends in .html.")
+
+
+def _checked(request: Request, out: Path | None) -> Request:
+    if out:
+        check_output(out)
+    request.refuse_to_overwrite(out)
+    return request
+
+
+def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
+    raised = Counter(flag.split(" (")[0] for each in scored.predictions for flag in each.flags)
+    for flag, count in raised.most_common(SHOWN):
+        log.warning("%d of %d texts: %s. See the flags column.", count, len(scored.rows), flag)
+    figures = [f"{name} {figure(each['mean'])}" for name, each in (scored.metrics or {}).items()]
+    against = [f"Against the labels: {', '.join(figures)}"] if figures else []
+    found: dict[str, object] = {
+        "documents": len(scored.rows),
+        "flagged": sum(bool(each.flags) for each in scored.predictions),
+        **({"metrics": scored.metrics} if scored.metrics else {}),
+    }
+    if out:
+        write_rows(out, scored.rows)
+        show(
+            as_json,
+            found,
+            "\n".join([f"Wrote {counted(len(scored.rows), 'row')} to {out}.", *against]),
+        )
+    elif as_json:
+        show(True, {**found, "rows": scored.rows}, "")
+    else:
+        text = render_rows(scored.rows, ".csv").decode("utf-8-sig").replace("\r\n", "\n")
+        click.echo(plain(text), nl=False)
+        for line in against:
+            log.info("%s", line)
+
+
+COMMANDS = (predict, score, explain)

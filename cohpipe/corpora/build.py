@@ -1,0 +1,194 @@
+"""From a table of strings to a corpus: one path for files, named corpora and data in memory."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from cohpipe.corpora import cells
+from cohpipe.corpora.columns import Roles, choose_roles, with_columns_of
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus, CorpusSpec, Document, Part, Skipped
+from cohpipe.corpora.labels import Labels, read_labels
+from cohpipe.corpora.notices import counted, listed, log, quoted
+from cohpipe.corpora.scales import group_scales
+from cohpipe.corpora.table import Row, Table
+from cohpipe.corpora.text import clean_text
+from cohpipe.errors import CohpipeError
+from cohpipe.scale import Scale
+
+NO_GROUP = "(blank)"
+_PARTS: dict[str, Part] = {
+    **dict.fromkeys(("train", "training", "trn"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
+    **dict.fromkeys(("test", "testing", "tst"), "test"),
+}
+_ROUNDED_ID = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}", re.IGNORECASE)
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table and how to read it. A named corpus fills in the flags that the user left out."""
+
+    table: Table
+    spec: CorpusSpec
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # by group
+
+
+def build_corpus(
+    source: Source, *, need_labels: bool, for_scoring: bool, like: Sequence[CorpusSpec] = ()
+) -> Corpus:
+    label_asked = source.spec.label_column
+    for earlier in like:
+        source = replace(source, spec=with_columns_of(earlier, source.spec, source.table))
+    table, spec = source.table, source.spec
+    if not table.rows:
+        raise CohpipeError(f"{table.name} has no rows of data. Give it at least one text.")
+    roles = choose_roles(table, spec, need_labels=need_labels, for_scoring=for_scoring)
+    texts = [clean_text(row.cell(roles.text), row.where) for row in table.rows]
+    if not for_scoring:
+        _require_texts(table, roles, texts)
+
+    try:
+        corpus = _assemble(source, roles, texts, for_scoring)
+    except CohpipeError as error:
+        if not for_scoring or need_labels or label_asked or roles.label is None:
+            raise
+        corpus = _assemble(source, replace(roles, label=None), texts, for_scoring)
+        log.warning("The texts are read without labels. %s", error)
+    if need_labels and not any(d.text and d.label is not None for d in corpus.documents):
+        raise CohpipeError(
+            f"{table.name}: no row has both a text and a label in "
+            f"{listed(roles.raters if roles.label is None else [roles.label])}. "
+            "Fill the labels in, or choose another column with --label-column."
+        )
+    _warn(corpus, len(table.skipped))
+    return corpus
+
+
+def _assemble(source: Source, roles: Roles, texts: list[str], for_scoring: bool) -> Corpus:
+    table, spec = source.table, source.spec
+    rows = [
+        row if _is_scored(row, text, roles, row is table.rows[-1]) else Row(row.where, {})
+        for row, text in zip(table.rows, texts, strict=True)
+    ]
+    labels = _labels(rows, texts, roles, spec)
+    hidden = (roles.text, roles.id, roles.label)
+    documents = tuple(
+        Document(
+            id=row.cell(roles.id).strip() or str(position + 1),
+            text=text,
+            label=labels.values[position],
+            group=(cells.tidy(row.cell(roles.group)) or NO_GROUP) if roles.group else ONE_GROUP,
+            fold_by=cells.tidy(row.cell(roles.fold_by)) or None,
+            part=_part(row, roles.split, required=bool(text) and not for_scoring),
+            ratings=labels.ratings[position],
+            columns={c: row.cells.get(c, "") for c in table.columns if c not in hidden},
+            where=row.where,
+        )
+        for position, (row, text) in enumerate(zip(table.rows, texts, strict=True))
+    )
+    scales = group_scales(
+        [document for document in documents if document.text],
+        spec,
+        source.scales,
+        averaged=roles.label is None,
+    )
+    skipped = []
+    for document, row in zip(documents, table.rows, strict=True):
+        if not document.text:
+            skipped.append(Skipped(row.where, "empty text"))
+        elif document.label is None and (roles.label or roles.raters):
+            written = cells.tidy(row.cells.get(roles.label or "", ""))
+            reason = f"no label: {quoted(written)}" if written else "no label"
+            skipped.append(Skipped(row.where, reason))
+    return Corpus(
+        name=table.name,
+        documents=documents,
+        spec=spec,
+        task=labels.task,
+        classes=labels.classes,
+        scales=scales,
+        columns={
+            "text": roles.text,
+            "label": roles.label,
+            "id": roles.id,
+            "group": roles.group,
+            "fold_by": roles.fold_by,
+            "split": roles.split,
+            "raters": ",".join(roles.raters) or None,
+        },
+        skipped=(*skipped, *table.skipped),
+        ordered=labels.ordered,
+    )
+
+
+def _is_scored(row: Row, text: str, roles: Roles, is_last: bool) -> bool:
+    """False for the totals that a spreadsheet has below its data."""
+    first = next((cell for cell in row.cells.values() if cell.strip()), "")
+    is_total = is_last and first[:20].strip(" :").lower() in _SUMMARIES
+    return not (is_total and text in ("", first) and first != row.cells.get(roles.label or ""))
+
+
+def _labels(rows: Sequence[Row], texts: Sequence[str], roles: Roles, spec: CorpusSpec) -> Labels:
+    """Rows without a text are never trained on, so a row of units or notes spoils nothing."""
+    columns = [column for column in (roles.label, *roles.raters) if column]
+    with_text = [row for row, text in zip(rows, texts, strict=True) if text]
+    seen = {row.cells.get(column, "") for row in with_text for column in columns}
+    numeric = spec.task != "classification" and not spec.label_order
+    numeric = numeric and any(cells.number(label) is not None for label in seen)
+
+    def plausible(row: Row) -> Row:
+        written = {column: row.cells.get(column, "") for column in columns}
+        fits = {x for x in written.values() if numeric and cells.number(x) is not None}
+        return Row(row.where, {c: x for c, x in written.items() if x in seen or x in fits})
+
+    kept = [row if text else plausible(row) for row, text in zip(rows, texts, strict=True)]
+    return read_labels(kept, roles, spec)
+
+
+def _require_texts(table: Table, roles: Roles, texts: Sequence[str]) -> None:
+    if any(text and cells.number(text) is None for text in texts):
+        return
+    fault = "a number, not a text" if any(texts) else "empty"
+    if table.made_up:
+        raise CohpipeError(f"{table.name}: every text is {fault}. Give at least one with words.")
+    raise CohpipeError(
+        f"{table.name}: every cell in column {quoted(roles.text)} is {fault}. Fill the texts in, "
+        f"or choose another column with --text-column. Its columns: {listed(table.columns, 40)}."
+    )
+
+
+def _part(row: Row, column: str | None, *, required: bool) -> Part | None:
+    written = cells.tidy(row.cell(column))
+    part = _PARTS.get(written.lower())
+    if column and required and part is None:
+        raise CohpipeError(
+            f"{row.where}: {quoted(written)} in column {quoted(column)} names no part of a split. "
+            "Write train, validation or test, or choose another column with --split-column."
+        )
+    return part
+
+
+def _warn(corpus: Corpus, unread_files: int) -> None:
+    name, ids = corpus.name, Counter(document.id for document in corpus.documents)
+    if repeated := [id_ for id_, count in ids.items() if count > 1]:
+        log.warning("%s repeats some ids (%s). Every row is kept.", name, listed(repeated))
+    if rounded := [id_ for id_ in ids if _ROUNDED_ID.fullmatch(id_)]:
+        log.warning(
+            "%s has ids that a spreadsheet seems to have rounded (%s). Every row is kept. "
+            "To keep ids whole, format their column as text.",
+            name,
+            listed(rounded, 3),
+        )
+    if ungrouped := [d.where for d in corpus.documents if d.text and d.group == NO_GROUP]:
+        log.warning("%s: the group is empty, so it is called %s.", listed(ungrouped, 3), NO_GROUP)
+    rows = corpus.skipped[: len(corpus.skipped) - unread_files]
+    for reason, said in (("empty text", "an empty text"), ("no label", "no label")):
+        if places := [row.where for row in rows if row.reason.startswith(reason)]:
+            count = counted(len(places), "row")
+            log.warning("%s has %s with %s (the first: %s).", name, count, said, listed(places[:1]))
+    if files := [file.where for file in corpus.skipped[len(rows) :]]:
+        log.warning(
+            "%s: did not read %s (%s).", name, counted(len(files), "file"), listed(files, 3)
+        )

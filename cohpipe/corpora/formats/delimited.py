@@ -1,0 +1,140 @@
+"""CSV and TSV, whatever the separator."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from cohpipe.corpora.formats.grid import HEADER_SEARCH_ROWS, Line, find_header, grid_table
+from cohpipe.corpora.notices import log
+from cohpipe.corpora.table import Table
+from cohpipe.errors import CohpipeError
+
+_SEPARATORS = ",\t;|"
+_ONE_COLUMN = "\ud800"  # a separator that decoded text cannot hold
+_SAMPLE = 300_000
+_QUOTING = "Put such a text in double quotes and double the quotes inside it, or save as xlsx."
+
+
+def read_delimited(text: str, name: str, expected: Collection[str], usual: str = ",") -> Table:
+    text = without_fence(text)
+    with _long_cells():
+        if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
+            text, separator = text[declared.end() :], declared[1]
+        else:
+            separator = _separator(text, expected, usual)
+        header = find_header(_sample(text, separator), expected)
+        later = header.cells[1:] if header else []
+        spaced = bool(later) and all(cell.startswith(" ") for cell in later)
+        lines = _parse(text, name, separator, spaced, expected)
+    _check_widths(name, lines, expected)
+    return grid_table(name, lines, expected)
+
+
+def sniff_header(text: str, expected: Collection[str]) -> Line | None:
+    with _long_cells():
+        return find_header(_sample(text, _separator(text, expected, ",")), expected)
+
+
+def without_fence(text: str) -> str:
+    """Data copied from a chat or a README comes between lines of backticks."""
+    if text.startswith("```") and (body := text.rstrip()).endswith("\n```"):
+        return body[body.index("\n") : -3]
+    return text
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _sample(text: str, separator: str) -> list[Line]:
+    rows = csv.reader(io.StringIO(text[:_SAMPLE]), delimiter=separator)
+    filled = (Line(n, row) for n, row in enumerate(rows, 1) if "".join(row).strip())
+    return list(islice(filled, HEADER_SEARCH_ROWS))
+
+
+def _separator(text: str, expected: Collection[str], usual: str) -> str:
+    """The one that gives the best header. Rows count for less, as prose is full of commas."""
+
+    def merit(separator: str) -> tuple[int, bool, float, bool]:
+        lines = _sample(text, separator)
+        header = find_header(lines, expected)
+        if header is None:
+            return 0, False, 0, False
+        even = sum(len(line.cells) == len(header.cells) for line in lines) / len(lines)
+        # Below the first row, a line cut at ", " is more likely a sentence than a header.
+        prose = not header.holds_names or any(cell.startswith(" ") for cell in header.cells)
+        certain = header is lines[0] or header.hits(expected) > 1
+        splits = len(header.cells) > 1 and (certain or not prose)
+        return header.hits(expected), splits, even, separator == usual
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=lambda separator: merits[separator])
+    return best if merits[best][1] else _ONE_COLUMN
+
+
+def _parse(
+    text: str, name: str, separator: str, spaced: bool, expected: Collection[str]
+) -> list[Line]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=True
+    )
+    lines: list[Line] = []
+    last = 0
+    fault = None
+    try:
+        for cells in reader:
+            lines.append(Line(len(lines) + 1, cells))
+            last = reader.line_num
+    except csv.Error as error:
+        fault = error
+    doubtful = separator == "\t" and (fault or last > len(lines))
+    if doubtful and (unquoted := _unquoted(text, expected, surely=fault is not None)):
+        log.info("%s has one row on each line, so its quotes are read as text.", name)
+        return unquoted
+    if fault:
+        raise CohpipeError(
+            f"{name}, line {last + 1}: a cell opens with a double quote that is not closed at "
+            f"the cell's end, so rows would run together. {_QUOTING}"
+        ) from fault
+    return lines
+
+
+def _unquoted(text: str, expected: Collection[str], *, surely: bool) -> list[Line] | None:
+    """Many programs write TSV with no quoting. It shows in every line being a whole row."""
+    lines = [Line(n, line.split("\t")) for n, line in enumerate(text.split("\n"), 1)]
+    header = find_header(lines, expected)
+    body = [line for line in lines if header and line.number >= header.number and line.filled]
+    indented = any(not line.cells[0] for line in body[1:])  # a paragraph inside a quoted cell
+    if len({len(line.cells) for line in body}) != 1 or (indented and not surely):
+        return None
+    return lines
+
+
+def _check_widths(name: str, lines: list[Line], expected: Collection[str]) -> None:
+    """A cell past the header means that a separator inside a text has shifted the row."""
+    header = find_header(list(islice((x for x in lines if x.filled), HEADER_SEARCH_ROWS)), expected)
+    if header is None:
+        return
+    width = len(header.cells)
+    for line in lines[header.number :]:
+        if any(cell.strip() for cell in line.cells[width:]):
+            raise CohpipeError(
+                f"{name}, row {line.number} has {len(line.cells)} cells, but the header has "
+                f"{width}. A text or a decimal number may hold the separator. {_QUOTING}"
+            )
+    if short := [x for x in lines[header.number :] if x.filled and len(x.cells) < header.filled]:
+        log.warning(
+            "%s, row %d has fewer cells than the header (%d such rows). The missing cells are "
+            "read as empty. If a text holds a line break, put it in double quotes.",
+            name,
+            short[0].number,
+            len(short),
+        )

@@ -1,0 +1,16 @@
+"""The corpora known by name. Each reader gives a table and the flags that its papers imply."""
+
+from collections.abc import Callable
+
+from cohpipe.corpora.build import Source
+from cohpipe.corpora.corpus import CorpusSpec
+from cohpipe.corpora.named import asap, cohesentia, ellipse, gcdc, nyt, toefl
+
+READERS: dict[str, Callable[[CorpusSpec], Source]] = {
+    "gcdc": gcdc.read,
+    "toefl": toefl.read,
+    "nyt": nyt.read,
+    "asap": asap.read,
+    "ellipse": ellipse.read,
+    "cohesentia": cohesentia.read,
+}

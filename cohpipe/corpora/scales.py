@@ -1,0 +1,122 @@
+"""The scale of a regression's labels: checked when it is given, else inferred."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from cohpipe.corpora.cells import number_text
+from cohpipe.corpora.corpus import ONE_GROUP, CorpusSpec, Document
+from cohpipe.corpora.notices import counted, log, quoted
+from cohpipe.errors import CohpipeError
+from cohpipe.scale import Scale
+
+MOST_INFERRED_POINTS = 101
+MOST_POINTS = 1001  # QWK needs a table of points by points
+
+Placed = tuple[float, str]  # a score and where it stands
+
+
+def group_scales(
+    documents: Sequence[Document], spec: CorpusSpec, known: Mapping[str, Scale], *, averaged: bool
+) -> dict[str, Scale]:
+    """`averaged` labels are means of the ratings, so it is the ratings that show the scale."""
+    given = _given_scale(spec)
+    labels: dict[str, list[float]] = defaultdict(list)
+    scores: dict[str, list[Placed]] = defaultdict(list)
+    for document in documents:
+        if isinstance(document.label, float):
+            labels[document.group].append(document.label)
+            values = document.ratings if averaged else (document.label,)
+            scores[document.group] += [(v, document.where) for v in values if v is not None]
+
+    scales = {}
+    for group, placed in scores.items():
+        whose = "" if group == ONE_GROUP else f" of group {quoted(group)}"
+        if scale := given or known.get(group):
+            _refuse_outside(placed, scale)
+        else:
+            scale = infer_scale([value for value, _ in placed])
+            log.info("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
+            _warn_of_outliers(placed)
+        if between := sum(abs(scale.nearest(x) - x) > 1e-6 for x in labels[group]):
+            log.info(
+                "The scale%s has no point for %s. Training uses labels as they are; "
+                "QWK rounds them to the nearest point of %s.",
+                whose,
+                counted(between, "label"),
+                _described(scale),
+            )
+        scales[group] = scale
+    return scales
+
+
+def infer_scale(values: Sequence[float]) -> Scale:
+    """The usual step that all values lie on, else a round one that gives 3 to 22 points."""
+    distinct = set(values)
+    low, high = min(distinct), max(distinct)
+    if high - low < 1e-6:
+        return Scale(low, low, 1.0)
+    for step in (10.0, 5.0, 1.0, 0.5, 0.25, 0.1):
+        if step > 1 and len(distinct) < 4:  # 0, 5 and 10 may as well be marks out of ten
+            continue
+        fits = all(_is_whole(value / step) for value in distinct)
+        if fits and 1 <= round((high - low) / step) < MOST_INFERRED_POINTS:
+            return Scale(low, high, step)
+    step = 10.0 ** math.floor(math.log10((high - low) / 2))
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return Scale(round(first * step, 10), round(last * step, 10), step)
+
+
+def _is_whole(value: float) -> bool:
+    return abs(value - round(value)) < 1e-6
+
+
+def _described(scale: Scale) -> str:
+    low, high, step = map(number_text, (scale.low, scale.high, scale.step))
+    return f"{low} to {high} in steps of {step}"
+
+
+def _given_scale(spec: CorpusSpec) -> Scale | None:
+    if spec.scale is None:
+        return None
+    low, high, step = map(float, spec.scale)
+    steps = (high - low) / step if step > 0 else math.nan
+    if not (0.5 < steps < MOST_POINTS and abs(steps - round(steps)) < 0.01 * steps**0.5):
+        raise CohpipeError(
+            f"--scale {','.join(map(number_text, spec.scale))} is not a scale. Give MIN,MAX,STEP "
+            f"where 1 to {MOST_POINTS - 1:,} whole steps lead from MIN up to MAX, such as 1,5,0.5."
+        )
+    return Scale(low, high, step)
+
+
+def _refuse_outside(placed: Sequence[Placed], scale: Scale) -> None:
+    for value, where in placed:
+        if not scale.low - 1e-9 <= value <= scale.high + 1e-9:
+            raise CohpipeError(
+                f"{where}: the label {number_text(value)} is outside the scale, "
+                f"{_described(scale)}. Correct it or --scale. If it stands for no score, "
+                f"give --missing-labels={number_text(value)}."
+            )
+
+
+def _warn_of_outliers(placed: Sequence[Placed]) -> None:
+    """Codes such as 99 sit beyond a gap much wider than the range of the real scores."""
+    distinct = sorted({value for value, _ in placed})
+    if len(distinct) < 3:
+        return
+    below, above = max(pairwise(distinct), key=lambda pair: pair[1] - pair[0])
+    sides = [p for p in placed if p[0] <= below], [p for p in placed if p[0] >= above]
+    few, most = sorted(sides, key=len)
+    usual = {value for value, _ in most}
+    low, high = min(usual), max(usual)
+    if len(usual) > 1 and above - below > (2 if len(usual) > 2 else 10) * (high - low):
+        value, where = few[0]
+        log.warning(
+            "%s: the label %s is far from the others, %s to %s (%s in all). "
+            "If it stands for no score, give --missing-labels=%s.",
+            where,
+            *map(number_text, (value, low, high)),
+            counted(len(few), "such label"),
+            number_text(value),
+        )

@@ -1,0 +1,107 @@
+"""What every format is read into: rows of strings under column names."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cohpipe import limits
+from cohpipe.corpora.corpus import Skipped
+from cohpipe.corpora.notices import quoted
+from cohpipe.corpora.text import decode, encodable
+from cohpipe.errors import CohpipeError
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str
+    cells: Mapping[str, str]
+    faults: Mapping[str, str] = field(default_factory=dict)  # harmless until the column is used
+
+    def cell(self, column: str | None) -> str:
+        if column is None:
+            return ""
+        if column in self.faults:
+            raise CohpipeError(f"{self.where}: column {quoted(column)} {self.faults[column]}")
+        return self.cells.get(column, "")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    skipped: tuple[Skipped, ...] = ()  # files that were not read
+    made_up: bool = False  # whether the reader named the columns, so that none is a guess
+
+
+def table_of(
+    name: str, rows: Iterable[Row], skipped: Sequence[Skipped] = (), *, made_up: bool = False
+) -> Table:
+    """A table with every column that any of its rows has."""
+    rows = tuple(rows)
+    columns = dict.fromkeys(column for row in rows for column in row.cells)
+    return Table(name, tuple(columns), rows, tuple(skipped), made_up)
+
+
+def record_row(record: Mapping[object, object], where: str) -> Row:
+    """The row of a record. Nested objects become columns with dotted names."""
+    cells: dict[str, str] = {}
+    faults: dict[str, str] = {}
+
+    def add(values: Mapping[object, object], prefix: str) -> None:
+        for key, value in values.items():
+            column = prefix + encodable(str(key)).strip()
+            if isinstance(value, Mapping):
+                add(value, f"{column}.")
+            elif isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) > 0:
+                cells[column] = json.dumps(value, default=str, skipkeys=True)
+                faults[column] = "holds a list. Join it into one string, or choose another column."
+            elif isinstance(value, bytes):
+                try:
+                    cells[column] = decode(value, where, quiet=True)
+                except CohpipeError:
+                    cells[column] = ""
+                    faults[column] = "holds binary data, not text. Choose another column."
+            else:
+                cells[column] = cell_text(value)
+
+    _check_nesting(record, where)
+    add(record, "")
+    return Row(where, cells, faults)
+
+
+def cell_text(value: object) -> str:
+    """A typed value as a CSV would hold it, so that all formats read alike."""
+    if isinstance(value, str):
+        return encodable(str(value))
+    if is_missing(value):
+        return ""
+    if isinstance(value, float) and math.isfinite(value) and abs(value) < 1e16:
+        return str(int(value)) if value.is_integer() else str(float(value))
+    return str(value)
+
+
+def is_missing(value: object) -> bool:
+    """None, or a NaN of Python, NumPy or pandas, told without importing those."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return not getattr(value, "ndim", 0) and bool(value != value)
+
+
+def too_deep(where: str) -> CohpipeError:
+    return CohpipeError(
+        f"{where} is nested deeper than the limit of {limits.NESTING_DEPTH} levels. "
+        "Give each document as a flat record."
+    )
+
+
+def _check_nesting(record: object, where: str) -> None:
+    level = [record]
+    for _ in range(limits.NESTING_DEPTH):
+        inner = (v.values() if isinstance(v, Mapping) else v for v in level)
+        nested = (v for values in inner if isinstance(values, Iterable) for v in values)
+        level = list({id(v): v for v in nested if isinstance(v, dict | list | tuple)}.values())
+        if not level:
+            return
+    raise too_deep(where)

@@ -1,0 +1,128 @@
+"""The paired bootstrap: how runs' scores would move with other documents and other seeds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohpipe.errors import CohpipeError
+from cohpipe.evaluation.metrics import Floats, metric_names
+from cohpipe.evaluation.moments import from_sums, row_terms
+from cohpipe.evaluation.outcomes import Outcomes, Rows, defined_mean
+
+_WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory, whatever the corpus and the resamples
+
+
+@dataclass(frozen=True)
+class _Model:
+    """What one (group, fold, seed) adds to the sums, for each unit that it was tested on."""
+
+    seed: int  # its position in the run's seeds
+    units: Rows
+    terms: Floats  # [terms, units]
+
+
+def sampling_errors(
+    runs: Sequence[Outcomes], signs: Sequence[int], metric: str, resamples: int, seed: int
+) -> Floats | None:
+    """Draws of the error of a signed sum of the runs' mean scores; None if it is undefined.
+
+    Resampling documents and then seeds would count a model's luck on single documents three
+    times. So documents are resampled, and seeds add only the variance between them that the
+    choice of documents does not explain.
+    """
+    rng = np.random.default_rng(seed)
+    tables = resampled_scores(runs, metric, resamples, rng)
+    tables = [table[~np.isnan(table[:, 0])] for table in tables]
+    defined = ~np.isnan(np.vstack(tables)[:, 1:]).any(axis=0)
+    if not all(map(len, tables)) or defined.sum() < max(2, resamples / 2):
+        return None
+    errors = np.zeros(int(defined.sum()))
+    uncertainty = 0.0  # the sum of variance^2 / degrees of freedom
+    for sign, table in zip(signs, tables, strict=True):
+        scores, resampled = table[:, 0], table[:, 1:][:, defined]
+        # Centred, since a metric's bias in small folds would shift the interval off the score.
+        moves = resampled - resampled.mean(axis=1, keepdims=True)  # [seeds, resamples]
+        errors += sign * moves.mean(axis=0)
+        if (seeds := len(scores)) > 1:
+            explained = moves.var(axis=0, ddof=1).mean()
+            variance = max(scores.var(ddof=1) - explained, 0.0) / seeds
+            errors += rng.normal(0, np.sqrt(variance), len(errors))
+            uncertainty += variance**2 / (seeds - 1)
+    if uncertainty > 0:
+        # A variance taken from a few seeds needs Student's tails, as in Welch's test.
+        freedom = min(errors.var() ** 2 / uncertainty, 1e6)
+        errors *= np.sqrt(freedom / rng.chisquare(freedom, len(errors)))
+    return errors
+
+
+def resampled_scores(
+    runs: Sequence[Outcomes], metric: str, resamples: int, rng: np.random.Generator
+) -> list[Floats]:
+    """For each run, [seeds, 1 + resamples]: `seed_scores` on the data, then on each resample.
+
+    Units are drawn within each group, and one draw serves every fold, seed and run.
+    """
+    by_group: list[list[Floats]] = [[] for _ in runs]
+    seed_counts = [len(run.seeds) for run in runs]
+    for group in sorted(runs[0].targets):
+        documents, units = _units(runs, group)
+        models = [list(_models(run, group, metric, documents, units)) for run in runs]
+        tables = [np.full((seeds, 1 + resamples), np.nan) for seeds in seed_counts]
+        for columns, weights in _weights(len(np.unique(units)), resamples, rng):
+            for table, of_run in zip(tables, models, strict=True):
+                for seed in {model.seed for model in of_run}:
+                    sums = [m.terms @ weights[m.units] for m in of_run if m.seed == seed]
+                    folds = [from_sums(metric, of_fold) for of_fold in sums]
+                    table[seed, columns] = defined_mean(folds, axis=0)
+        for collected, table in zip(by_group, tables, strict=True):
+            collected.append(table)
+    return [defined_mean(tables, axis=0) for tables in by_group]
+
+
+def _units(runs: Sequence[Outcomes], group: str) -> tuple[Rows, Rows]:
+    """A group's documents, sorted, and the unit of each, numbered from 0."""
+    rows = runs[0].group == group
+    documents, first = np.unique(runs[0].document[rows], return_index=True)
+    for run in runs[1:]:
+        if not np.array_equal(np.unique(run.document[run.group == group]), documents):
+            raise CohpipeError(
+                f'The runs were tested on different documents in group "{group}", so they '
+                "cannot be paired. Train both on the same corpus and folds."
+            )
+    _, units = np.unique(runs[0].unit[rows][first], return_inverse=True)
+    return documents.astype(np.intp), units
+
+
+def _models(
+    run: Outcomes, group: str, metric: str, documents: Rows, units: Rows
+) -> Iterator[_Model]:
+    target, seeds = run.targets[group], run.seeds
+    if metric not in metric_names(target):
+        return
+    for _, seed, rows in run.cells(group):
+        labels, predictions = (
+            side[rows].astype(np.float64) for side in (run.label, run.prediction)
+        )
+        terms = row_terms(target, metric, labels, predictions)
+        if terms is None:
+            continue
+        row_units = units[np.searchsorted(documents, run.document[rows])]
+        tested, places = np.unique(row_units, return_inverse=True)
+        summed = np.array([np.bincount(places, weights=term) for term in terms.T], np.float64)
+        yield _Model(seeds.index(seed), tested, summed)
+
+
+def _weights(
+    units: int, resamples: int, rng: np.random.Generator
+) -> Iterator[tuple[slice, Floats]]:
+    """Blocks [units, resamples] of how often each unit is drawn; the first is the data itself."""
+    if not units:
+        return
+    yield slice(0, 1), np.ones((units, 1))
+    block = max(1, _WEIGHTS_AT_ONCE // units)
+    for start in range(0, resamples, block):
+        size = min(block, resamples - start)
+        drawn = rng.integers(units, size=(size, units)) * size + np.arange(size)[:, None]
+        counts = np.bincount(drawn.ravel(), minlength=units * size).reshape(units, size)
+        yield slice(1 + start, 1 + start + size), counts.astype(np.float64)

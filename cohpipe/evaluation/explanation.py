@@ -1,0 +1,37 @@
+"""Why a text got its score: what scoring hands to the reports."""
+
+from dataclasses import dataclass
+
+Span = tuple[int, int]  # character offsets into the text, the end excluded
+
+
+@dataclass(frozen=True)
+class Link:
+    """The step from one sentence to the next."""
+
+    sentence: int  # the index, from 0, of its second sentence
+    focus: tuple[str, str]  # the words of the focus in the first and in the second sentence
+    strength: float  # higher is more coherent
+    weak: bool  # whether it is among the text's weakest links
+    spans: tuple[Span, Span]  # where the two halves of the focus stand
+    carried: bool  # whether a sentence has no noun phrase, so that a half is borrowed
+    attention: float | None = None  # the head's document attention on this focus
+    segment: int | None = None  # its Tree-Transformer segment, counted from 0
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A text's score with its sentences, foci and links."""
+
+    id: str
+    text: str
+    prediction: float | str | None  # None if the text could not be scored; `flags` says why
+    model: str  # a sentence that says which model scored the text
+    sentences: tuple[Span, ...] = ()
+    links: tuple[Link, ...] = ()
+    similarities: tuple[float, ...] = ()  # the cosine of foci i and i + 1
+    theta: float | None = None  # the mean similarity in texts of the same score
+    theta_source: str = ""  # a phrase that says which texts theta was taken from
+    consistency: float | None = None  # 1 - count(similarity < theta) / number of foci
+    label: float | str | None = None
+    flags: tuple[str, ...] = ()

@@ -1,0 +1,95 @@
+"""A run's held-out predictions, and the scores that they add up to."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cohpipe.errors import CohpipeError, suggest
+from cohpipe.evaluation.metrics import Floats, Target, measure, metric_names
+
+Rows: TypeAlias = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Parallel arrays, with a row for each prediction."""
+
+    group: NDArray[np.object_]
+    fold: NDArray[np.integer[Any]]
+    seed: NDArray[np.integer[Any]]
+    document: NDArray[np.integer[Any]]  # position in the corpus; folds and ranking can repeat it
+    unit: NDArray[np.integer[Any]]  # what the bootstrap draws: equal for equal texts
+    label: NDArray[np.floating[Any]]
+    prediction: NDArray[np.floating[Any]]
+    targets: Mapping[str, Target]  # by group
+
+    @property
+    def seeds(self) -> list[int]:
+        return [int(seed) for seed in np.unique(self.seed)]
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The metrics that apply to at least one group."""
+        names = (name for target in self.targets.values() for name in metric_names(target))
+        return tuple(dict.fromkeys(names))
+
+    def of_group(self, name: str) -> "Outcomes":
+        if name not in self.targets:
+            raise CohpipeError(f'The run has no group "{name}". {suggest(name, self.targets)}')
+        rows = self.group == name
+        return Outcomes(
+            group=self.group[rows],
+            fold=self.fold[rows],
+            seed=self.seed[rows],
+            document=self.document[rows],
+            unit=self.unit[rows],
+            label=self.label[rows],
+            prediction=self.prediction[rows],
+            targets={name: self.targets[name]},
+        )
+
+    def cells(self, group: str) -> Iterator[tuple[int, int, Rows]]:
+        """The fold, the seed and the rows of each of a group's models."""
+        in_group = np.flatnonzero(self.group == group)
+        for fold in np.unique(self.fold[in_group]):
+            in_fold = in_group[self.fold[in_group] == fold]
+            for seed in np.unique(self.seed[in_fold]):
+                yield int(fold), int(seed), in_fold[self.seed[in_fold] == seed]
+
+
+def seed_scores(outcomes: Outcomes) -> dict[str, Floats]:
+    """For each metric, one value for each seed, in the order of `outcomes.seeds`.
+
+    A metric is taken in each fold, then averaged over folds, then over groups without weights.
+    Either mean leaves out what is undefined.
+    """
+    seeds, names = outcomes.seeds, outcomes.metrics
+    folds = np.unique(outcomes.fold).tolist()
+    table = np.full((len(names), len(seeds), len(outcomes.targets), len(folds)), np.nan)
+    for index, (group, target) in enumerate(outcomes.targets.items()):
+        for fold, seed, rows in outcomes.cells(group):
+            scores = measure(target, outcomes.label[rows], outcomes.prediction[rows])
+            values = [scores.get(name, np.nan) for name in names]
+            table[:, seeds.index(seed), index, folds.index(fold)] = values
+    return dict(zip(names, defined_mean(defined_mean(table)), strict=True))
+
+
+def summarise(outcomes: Outcomes) -> dict[str, dict[str, float | None]]:
+    """For each metric, its mean and sample standard deviation over seeds; None if undefined."""
+    summary: dict[str, dict[str, float | None]] = {}
+    for name, scores in seed_scores(outcomes).items():
+        defined = scores[~np.isnan(scores)]
+        summary[name] = {
+            "mean": float(defined.mean()) if len(defined) else None,
+            "sd": float(defined.std(ddof=1)) if len(defined) > 1 else None,
+        }
+    return summary
+
+
+def defined_mean(values: ArrayLike, axis: int = -1) -> Floats:
+    """The mean of what is not NaN; unlike `np.nanmean`, silent where nothing is left."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))

@@ -1,0 +1,77 @@
+"""Agreement with raters. `ratings` is [documents, raters], with NaN for a blank."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from math import nan
+
+import numpy as np
+
+from cohpipe.evaluation.metrics import Floats, to_points
+from cohpipe.scale import Scale
+
+
+@dataclass(frozen=True)
+class Agreement:
+    documents: int
+    qwk: float = nan
+    exact: float = nan
+    adjacent: float = nan  # at most one point apart, so it includes exact agreement
+
+
+def rating_scale(ratings: Floats, fallback: Scale) -> Scale:
+    """The points that the raters used. Labels that are their mean or sum have finer steps."""
+    used = np.unique(ratings[np.isfinite(ratings)])
+    if len(used) < 2:
+        return fallback
+    step = float(np.diff(used).min())
+    steps = (used - used[0]) / step
+    if step < fallback.step / 10 or not np.allclose(steps, np.rint(steps), atol=1e-6):
+        step = fallback.step
+    return Scale(float(used[0]), float(used[-1]), step)
+
+
+def rater_agreement(ratings: Floats, scale: Scale) -> Agreement:
+    """Over all pairs of raters; with two raters, the usual figures."""
+    first, second = np.array([*combinations(range(ratings.shape[1]), 2)]).T
+    return _agreement(ratings[:, first], ratings[:, second], scale)
+
+
+def model_agreement(predictions: Floats, ratings: Floats, scale: Scale) -> Agreement:
+    """The rounded prediction against each single rating."""
+    return _agreement(np.broadcast_to(predictions[:, None], ratings.shape), ratings, scale)
+
+
+def prmse(predictions: Floats, ratings: Floats) -> float:
+    """1 - MSE / variance, both of the true score, which is the mean of endlessly many raters.
+
+    Loukina et al. (2020). Documents with one rating count too, but some must have two: the
+    raters' error variance is estimated from those.
+    """
+    counts = np.isfinite(ratings).sum(axis=1)
+    predictions, ratings, counts = (each[counts > 0] for each in (predictions, ratings, counts))
+    documents, total = len(counts), counts.sum()
+    if documents < 2 or total == documents:
+        return nan
+    means = np.nanmean(ratings, axis=1)
+    noise = np.nansum((ratings - means[:, None]) ** 2) / (total - documents)
+    between = counts @ (means - np.nanmean(ratings)) ** 2
+    variance = (between - (documents - 1) * noise) / (total - counts @ counts / total)
+    error = (counts @ (means - predictions) ** 2 - documents * noise) / total
+    return float(1 - error / variance) if variance > 1e-12 else nan
+
+
+def _agreement(a: Floats, b: Floats, scale: Scale) -> Agreement:
+    """From [documents, pairs]. A document counts once, however many pairs it has."""
+    both = np.isfinite(a) & np.isfinite(b)
+    pairs = both.sum(axis=1)
+    if not (documents := int(np.count_nonzero(pairs))):
+        return Agreement(0)
+    weights = 1 / (np.repeat(pairs, pairs) * documents)
+    x, y = to_points(a[both], scale), to_points(b[both], scale)
+    expected = weights @ x**2 + weights @ y**2 - 2 * (weights @ x) * (weights @ y)
+    return Agreement(
+        documents,
+        qwk=float(1 - weights @ (x - y) ** 2 / expected) if expected > 1e-9 else nan,
+        exact=float(weights @ (x == y)),
+        adjacent=float(weights @ (np.abs(x - y) <= 1)),
+    )

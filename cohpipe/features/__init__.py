@@ -1,0 +1,1 @@
+"""Windows, pooling and foci: functions of tensors, with no files."""

@@ -1,0 +1,100 @@
+"""Many documents' inputs, gathered into padded batches."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+MASKS = {
+    "sentences": "sentence_mask",
+    "last_states": "sentence_mask",
+    "edges": "sentence_mask",
+    "foci": "focus_mask",
+}
+BATCH_POSITIONS = 2**13  # padded sentences in one forward pass of one model
+
+
+class Source(Protocol):
+    """Where a model's inputs come from: memory, the disk, or an encoder that is being tuned."""
+
+    sentences: NDArray[np.int64]  # for each row
+
+    def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
+        """The inputs of `rows`, which may have any shape, padded for `longest` sentences."""
+
+
+class Table:
+    """Each input as one tensor, one document after another."""
+
+    def __init__(self, values: Mapping[str, Tensor], sentences: NDArray[np.int64]) -> None:
+        self.values, self.sentences = values, sentences
+        counts = torch.from_numpy(sentences).to(next(iter(values.values())).device)
+        self._counts = {"sentence_mask": counts, "focus_mask": (counts - 1).clamp_min(1)}
+        self._starts = {mask: each.cumsum(0) - each for mask, each in self._counts.items()}
+
+    @classmethod
+    def of(cls, documents: Sequence[Mapping[str, Tensor]], sentences: Sequence[int]) -> "Table":
+        values = {name: torch.cat([each[name] for each in documents]) for name in documents[0]}
+        return cls(values, np.array(sentences, dtype=np.int64))
+
+    def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
+        rows = rows.to(self._counts["sentence_mask"].device)
+        gathered = {}
+        for name, values in self.values.items():
+            index = rows
+            if mask := MASKS.get(name):
+                length = max(longest - 1, 1) if name == "foci" else longest
+                positions = torch.arange(length, device=rows.device)
+                gathered[mask] = positions < self._counts[mask][rows][..., None]
+                index = self._starts[mask][rows][..., None] + positions * gathered[mask]
+            gathered[name] = values.index_select(0, index.flatten()).unflatten(0, index.shape)
+        return gathered
+
+
+class Streamed:
+    """Inputs that are produced anew for each batch, by a function of its distinct rows."""
+
+    def __init__(
+        self,
+        produce: Callable[[list[int]], Sequence[Mapping[str, Tensor]]],
+        sentences: NDArray[np.int64],
+    ) -> None:
+        self._produce, self.sentences = produce, sentences
+
+    def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
+        distinct, places = rows.cpu().unique(return_inverse=True)
+        table = Table.of(
+            self._produce(distinct.tolist()), self.sentences[distinct.numpy()].tolist()
+        )
+        return table.gather(places, longest)
+
+
+def slices(lengths: Sequence[int], most: int, positions: int = BATCH_POSITIONS) -> Iterator[slice]:
+    """Cut ascending lengths into runs of at most `most`, of bounded size once padded."""
+    start = 0
+    for end, length in enumerate(lengths):
+        if end > start and (end - start >= most or (end + 1 - start) * length > positions):
+            yield slice(start, end)
+            start = end
+    if len(lengths):
+        yield slice(start, len(lengths))
+
+
+@torch.no_grad()
+def apply_in_batches(
+    function: Callable[[dict[str, Tensor]], Tensor],
+    source: Source,
+    rows: NDArray[np.int64],
+    most: int = 32,
+) -> Tensor:
+    """function(inputs) for these rows, in their order. Its result is [..., batch, outputs]."""
+    order = np.argsort(source.sentences[rows], kind="stable")
+    lengths = source.sentences[rows[order]].tolist()
+    parts = [
+        function(source.gather(torch.from_numpy(rows[order[some]]), lengths[some.stop - 1])).cpu()
+        for some in slices(lengths, most)
+    ]
+    return torch.cat(parts, dim=-2)[..., torch.from_numpy(np.argsort(order)), :]

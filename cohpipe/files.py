@@ -1,0 +1,88 @@
+"""Writing files so that a reader sees all of one or nothing of it, and checksums."""
+
+import errno
+import hashlib
+import json
+import os
+import re
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cohpipe.errors import CohpipeError
+
+PARTIAL_SUFFIX = ".cohpipe-partial"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write beside `path`, then rename. Permissions follow the umask, as shared folders need."""
+    aside = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with aside.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        aside.replace(path)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = (
+            "Free some space (`cohpipe cache prune` can) and run the same command again; "
+            "finished work is kept."
+            if full
+            else "Choose a place that you can write to."
+        )
+        raise CohpipeError(f"Cannot write {path}: {error.strerror}. {fix}") from error
+    finally:
+        with suppress(OSError):
+            aside.unlink()
+
+
+def is_partial(name: str) -> bool:
+    """Whether `write_atomically` made this name: a write in flight, or one that was killed."""
+    return bool(re.fullmatch(rf"\.[0-9a-f]{{32}}{re.escape(PARTIAL_SUFFIX)}", name))
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(value: object) -> str:
+    """The hash of a value that JSON can hold, whatever the order of its keys."""
+    return checksum(json.dumps(value, sort_keys=True).encode())
+
+
+def folder_fingerprint(folder: Path) -> str:
+    """The hash of the names and contents of a folder's files, hidden ones left out."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    return fingerprint({name.as_posix(): file_checksum(folder / name) for name in shown})
+
+
+def write_sealed(path: Path, record: dict[str, Any]) -> None:
+    """Write a JSON object with a checksum of itself."""
+    sealed = {**record, "checksum": fingerprint(record)}
+    write_atomically(path, json.dumps(sealed, indent=1).encode())
+
+
+def read_sealed(path: Path, newest_format: int) -> dict[str, Any] | None:
+    """What `write_sealed` wrote, or None if the file is missing or damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict):
+        return None
+    sound = record.pop("checksum", None) == fingerprint(record)
+    if sound and record["format"] > newest_format:
+        raise CohpipeError(
+            f"{path} has format {record['format']}, from a newer cohpipe; this one reads up to "
+            f"format {newest_format}. Upgrade cohpipe."
+        )
+    return record if sound else None

@@ -1,0 +1,49 @@
+"""What every head is given, and what it must declare."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from cohpipe.errors import CohpipeError
+from cohpipe.settings.protocol import Protocol
+from cohpipe.settings.recipe import Window
+
+INPUTS = ("document", "sentences", "foci", "last_states", "edges", "grid", "graph", "length")
+
+
+class Batch:
+    """The inputs that a head declared, padded at the end. Padding holds arbitrary finite values."""
+
+    document: Tensor  # [batch, width], the mean of the sentence vectors
+    sentences: Tensor  # [batch, sentences, width]
+    last_states: Tensor  # [batch, sentences, width], each sentence's last subword
+    edges: Tensor  # [batch, sentences, 2], earlier sentences in the segment tree, or -1
+    sentence_mask: Tensor  # [batch, sentences], comes with any of the three above
+    foci: Tensor  # [batch, foci, width]
+    focus_mask: Tensor  # [batch, foci], comes with foci
+    grid: Tensor  # [batch, 80], shares of role transitions
+    graph: Tensor  # [batch, 1], the entity graph's mean out-degree
+    length: Tensor  # [batch, 1], log(1 + words in distinct sentences)
+
+    def __init__(self, tensors: Mapping[str, Tensor]) -> None:
+        vars(self).update(tensors)
+
+    def __getattr__(self, name: str) -> Tensor:
+        if name not in Batch.__annotations__:
+            raise AttributeError(name)
+        raise CohpipeError(
+            f"The head reads batch.{name} without declaring it. Add to its `inputs`."
+        )
+
+
+class Head(nn.Module):
+    """Maps a `Batch` to [batch, outputs]. A document's row must not depend on any other row."""
+
+    inputs: ClassVar[tuple[str, ...]] = ()  # the cached inputs that `forward` reads
+    window: ClassVar[Window | None] = None  # the window to take when the user names none
+    start: ClassVar[str] = "document"  # the input of the linear start, if the protocol has one
+
+    def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
+        """`width` is that of the encoder's states."""
+        super().__init__()

@@ -1,0 +1,85 @@
+"""A head with what is fitted in closed form around it: scalers and the linear start."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from cohpipe.errors import CohpipeError
+from cohpipe.heads.base import Batch, Head
+from cohpipe.heads.linear import WIDTHS
+from cohpipe.settings.protocol import Protocol
+
+
+def start_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
+    """What the linear start reads; nothing if the protocol has none."""
+    if not protocol.linear_start:
+        return ()
+    with_length = protocol.start_length and head.start == "document"
+    return (head.start, "length") if with_length else (head.start,)
+
+
+def model_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*head.inputs, *start_inputs(head, protocol)]))
+
+
+class Model(nn.Module):
+    """start(inputs) + head_weight * head(standardised inputs), in standard units of the label."""
+
+    label_mean: Tensor
+    label_sd: Tensor
+    start_mean: Tensor
+    start_weight: Tensor
+    start_bias: Tensor
+
+    def __init__(self, head: type[Head], width: int, outputs: int, protocol: Protocol) -> None:
+        super().__init__()
+        self.head = head(width, outputs, protocol)
+        self.inputs = model_inputs(head, protocol)
+        self.start_inputs = start_inputs(head, protocol)
+        self._outputs = outputs
+        self._head_weight = protocol.head_weight if self.start_inputs else 1.0
+        # Counts come in units of their own, so they are standardised under every protocol.
+        self.scaled = [
+            name
+            for name in head.inputs
+            if name in WIDTHS or (protocol.standardise and name != "edges")
+        ]
+        for name in self.scaled:
+            self.register_buffer(f"{name}_gain", torch.ones(WIDTHS.get(name, width)))
+            self.register_buffer(f"{name}_shift", torch.zeros(WIDTHS.get(name, width)))
+        features = sum(WIDTHS.get(name, width) for name in self.start_inputs)
+        self.register_buffer("start_mean", torch.zeros(features))
+        self.register_buffer("start_weight", torch.zeros(features, outputs))
+        self.register_buffer("start_bias", torch.zeros(outputs))
+        self.register_buffer("label_mean", torch.zeros(()))
+        self.register_buffer("label_sd", torch.ones(()))
+
+    def batch(self, tensors: Mapping[str, Tensor]) -> Batch:
+        """What the head sees of the cached inputs."""
+        shown = {name: value for name, value in tensors.items() if name.endswith("_mask")}
+        for name in self.head.inputs:
+            value = tensors[name] if name == "edges" else tensors[name].float()
+            if name in self.scaled:
+                value = getattr(self, f"{name}_shift").addcmul(value, getattr(self, f"{name}_gain"))
+            shown[name] = value
+        return Batch(shown)
+
+    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
+        out: Tensor = self.head(self.batch(tensors)).float()
+        expected = (len(tensors[self.inputs[0]]), self._outputs)
+        if out.shape != expected:
+            raise CohpipeError(
+                f"{type(self.head).__name__}.forward gave shape {list(out.shape)}. "
+                f"It must give [batch, outputs], here {list(expected)}."
+            )
+        if not self.start_inputs:
+            return out
+        features = torch.cat([tensors[name] for name in self.start_inputs], dim=-1)
+        with torch.autocast(features.device.type, enabled=False):
+            start = (features - self.start_mean) @ self.start_weight + self.start_bias
+        return start + self._head_weight * out
+
+    def readable(self, out: Tensor) -> Tensor:
+        """Raw outputs as scores in the labels' units, or as class probabilities."""
+        return out * self.label_sd + self.label_mean if self._outputs == 1 else out.softmax(-1)

@@ -1,0 +1,64 @@
+"""Heads by name."""
+
+import importlib
+import inspect
+import sys
+from pathlib import Path
+
+from cohpipe.errors import CohpipeError, suggest
+from cohpipe.files import checksum
+from cohpipe.heads.base import INPUTS, Head
+from cohpipe.heads.centering import Centering
+from cohpipe.heads.centroid import Centroid
+from cohpipe.heads.entity import Entity
+from cohpipe.heads.linear import EntityGraph, EntityGrid
+from cohpipe.heads.mean import Mean
+from cohpipe.heads.unified import Unified
+
+HEADS: dict[str, type[Head]] = {
+    "entity": Entity,
+    "centroid": Centroid,
+    "mean": Mean,
+    "unified": Unified,
+    "centering": Centering,
+    "entity-grid": EntityGrid,
+    "entity-graph": EntityGraph,
+}
+
+
+def find_head(name: str) -> type[Head]:
+    """A shipped head, or `package.module:Class`. That is imported: never pass it from a file."""
+    if name in HEADS:
+        return HEADS[name]
+    module, _, attribute = name.partition(":")
+    if not (module and attribute):
+        raise CohpipeError(
+            f'There is no head "{name}". {suggest(name, HEADS)} '
+            "Or name your own as package.module:Class."
+        )
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        head = getattr(importlib.import_module(module), attribute)
+    except Exception as error:  # the user's module may raise anything
+        raise CohpipeError(
+            f"--head {name} cannot be imported: {type(error).__name__}: {error}. "
+            "Its module must be in the current folder or installed."
+        ) from error
+    if not (isinstance(head, type) and issubclass(head, Head)):
+        raise CohpipeError(f"--head {name} is no head. Derive it from cohpipe.heads.Head.")
+    if not head.inputs or not set(head.inputs) <= set(INPUTS):
+        raise CohpipeError(
+            f"--head {name} declares inputs = {head.inputs!r}. "
+            f"Give a tuple of one or more of: {', '.join(INPUTS)}."
+        )
+    return head
+
+
+def source_hash(name: str) -> str:
+    """The hash of the modules that define a user's head and its bases; "" for a shipped head."""
+    if name in HEADS:
+        return ""
+    own = [each for each in find_head(name).__mro__ if issubclass(each, Head)]
+    files = {inspect.getfile(c): None for c in own if not c.__module__.startswith("cohpipe.")}
+    return checksum(b"".join(Path(file).read_bytes() for file in files))

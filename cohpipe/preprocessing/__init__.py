@@ -1,0 +1,1 @@
+"""The offline stage: split, parse, encode, pool."""

@@ -1,0 +1,1 @@
+"""Text to subwords, and windows of subwords to states."""

@@ -1,0 +1,1 @@
+"""Sentence splitters and noun-phrase parsers. `tools` loads them by name."""

@@ -1,0 +1,221 @@
+"""The offline stage over a whole corpus. When the cache is full, it imports no torch."""
+
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cohpipe.errors import CohpipeError
+from cohpipe.execution import Execution, run_tasks
+from cohpipe.preprocessing.encoding.pretrained import is_folder, state_width
+from cohpipe.preprocessing.items import Item, chunks, distinct
+from cohpipe.preprocessing.plan import Plan, near_match
+from cohpipe.progress import log, progress, size
+from cohpipe.store.keys import STEPS
+from cohpipe.store.step_store import StepStore
+
+if TYPE_CHECKING:
+    from cohpipe.preprocessing.pipeline import Pipeline, Work
+
+BYTES_PER_SUBWORD = 4.2  # of English text
+POOLED_ROWS_PER_SUBWORD = 0.2
+COUNTS = (
+    "sentences",
+    "noun_phrases",
+    "subwords",
+    "cut_by_splitter",
+    "cut_for_parser",
+    "cut_for_encoder",
+    "parser_failures",
+)
+
+
+@dataclass(frozen=True)
+class StepReport:
+    computed: int
+    reused: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    """What the offline stage did. Steps are counted in documents, the cuts in sentences."""
+
+    documents: int
+    steps: dict[str, StepReport]
+    keys: dict[str, str]
+    cache: str
+    sentences: int
+    noun_phrases: int
+    subwords: int
+    cut_by_splitter: int
+    cut_for_parser: int
+    cut_for_encoder: int
+    parser_failures: int
+
+
+@dataclass(frozen=True)
+class Chunk:
+    plan: Plan
+    needs: Mapping[str, Sequence[Item]]  # by step
+
+
+def fill_chunk(chunk: Chunk, device: str) -> "tuple[int, Work]":
+    """Compute and store one shard of each step. Every executor calls this."""
+    pipeline = _pipeline(chunk.plan, device)
+    pipeline.next_chunk()
+    for step, items in chunk.needs.items():
+        pipeline.fill(step, items)
+    return len({item.text_key for items in chunk.needs.values() for item in items}), pipeline.work
+
+
+def fill_cache(
+    plan: Plan,
+    items: Sequence[Item],
+    execution: Execution,
+    *,
+    last: str = "pool",
+    thorough: bool = False,
+    cached_only: bool = False,
+) -> Preprocessed:
+    """Bring the step `last` into the cache for every item.
+
+    `thorough` is for a caller that reads that step next. Its shards are read to check them, and
+    a damaged shard of an earlier step is replaced only if that step needs it, so that training
+    asks for no encoder without cause. Otherwise untouched files are trusted.
+    """
+    items = [item for item in items if execution.owns(int(item.text_key, 16))]
+    stores = plan.open_stores()
+    needs = _needs(plan, stores, items, last, thorough)
+    computed: Counter[str] = Counter()
+    seconds = dict.fromkeys(STEPS, 0.0)
+    if cached_only and needs.get(last):
+        reason = near_match(plan, last)
+        raise CohpipeError(
+            f"{plan.root} lacks {len(needs[last])} documents in the {plan.recipe.window} window"
+            f"{f' ({reason})' if reason else ''}. Leave out --cached-only, or first run `cohpipe "
+            f"preprocess --window {plan.recipe.window}`, whose window later commands then take."
+        )
+    if needs and not cached_only:
+        _prepare(plan, stores, needs)
+        # In one process the quick steps go first, so that a fault shows before the long wait.
+        phases = [("split",), ("parse",), ("encode", "pool")] if execution.in_process else [STEPS]
+        try:
+            for phase in phases:
+                for work in _run_phase(plan, {s: needs[s] for s in phase if s in needs}, execution):
+                    computed.update(work.documents)
+                    seconds.update({s: seconds[s] + spent for s, spent in work.seconds.items()})
+        finally:
+            _pipeline.cache_clear()
+        stores[last].refresh()
+        if lacking := stores[last].missing(distinct(items, last)):
+            raise CohpipeError(
+                f"{len(lacking)} documents are still missing from {plan.root}, as some jobs did "
+                "not finish. Run the same command again: it computes only those."
+            )
+    return Preprocessed(
+        documents=len(items),
+        steps={
+            step: StepReport(computed[step], len(items) - computed[step], round(seconds[step], 3))
+            for step in STEPS[: STEPS.index(last) + 1]
+        },
+        keys=plan.keys,
+        cache=str(plan.root),
+        **{name: sum(stores[last].count(i.key(last), name) for i in items) for name in COUNTS},
+    )
+
+
+@lru_cache(maxsize=1)
+def _pipeline(plan: Plan, device: str) -> "Pipeline":
+    from cohpipe.preprocessing.pipeline import Pipeline
+
+    return Pipeline(plan, device, write=True)
+
+
+def _needs(
+    plan: Plan, stores: Mapping[str, StepStore], items: Sequence[Item], last: str, thorough: bool
+) -> dict[str, list[Item]]:
+    """For each step, the items that a later step lacks or that a damaged shard held."""
+    needs: dict[str, list[Item]] = {}
+    wanted = {last: list(items)}
+    for step in reversed(STEPS[: STEPS.index(last) + 1]):
+        if step == "encode" and plan.ordered:
+            continue
+        store = stores[step]
+        store.refresh()
+        lacking = set(store.missing(distinct(items, step), thorough=thorough and step == last))
+        asked = {item.key(step) for item in wanted.get(step, ())}
+        if not thorough:
+            asked |= store.lost
+        if found := [
+            i for key, i in distinct(items, step).items() if key in lacking and key in asked
+        ]:
+            needs[step] = found
+            for parent in plan.steps[step].parents:
+                wanted.setdefault(parent.name, []).extend(found)
+    return dict(reversed(needs.items()))
+
+
+def _prepare(plan: Plan, stores: Mapping[str, StepStore], needs: Mapping[str, list[Item]]) -> None:
+    for step in needs:
+        if reason := near_match(plan, step):
+            log.info("A similar %s step is cached but does not serve: %s.", step, reason)
+            break
+    if "encode" in needs or (plan.ordered and "pool" in needs):
+        if is_folder(plan.recipe.encoder) and not Path(plan.recipe.encoder).is_dir():
+            raise CohpipeError(
+                f"The encoder folder {plan.recipe.encoder} is missing, and {plan.root} lacks some "
+                "documents' states. Put the folder back, or give its new place with --encoder."
+            )
+        _check_disk(plan, needs)
+    for step in needs:
+        stores[step].describe(plan.steps[step], plan.description())
+
+
+def _check_disk(plan: Plan, needs: Mapping[str, list[Item]]) -> None:
+    def subwords(step: str) -> float:
+        return sum(len(item.text.encode()) for item in needs.get(step, ())) / BYTES_PER_SUBWORD
+
+    rows = subwords("encode") + subwords("pool") * POOLED_ROWS_PER_SUBWORD
+    expected = rows * state_width(plan.recipe) * 2  # float16
+    root = plan.root or Path()
+    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    if expected > free:
+        raise CohpipeError(
+            f"Encoding needs about {size(expected)} in {root}, which has {size(free)} free. "
+            "Free some space (`cohpipe cache prune` can), or choose another disk with --cache."
+        )
+    log.info(
+        "Encoding %d documents with %s (%s window, %s): about %s in %s.",
+        len(needs.get("encode") or needs["pool"]),
+        plan.recipe.encoder,
+        plan.recipe.window,
+        plan.recipe.precision,
+        size(expected),
+        root,
+    )
+
+
+def _run_phase(plan: Plan, needs: Mapping[str, list[Item]], execution: Execution) -> "list[Work]":
+    # A text's orders stay in one chunk, since they share windows.
+    by_text: dict[str, dict[str, list[Item]]] = {}
+    for step, items in needs.items():
+        for item in items:
+            by_text.setdefault(item.text_key, {}).setdefault(step, []).append(item)
+
+    def characters(steps: dict[str, list[Item]]) -> int:
+        return max(len(items) * len(items[0].text) for items in steps.values())
+
+    tasks = [
+        Chunk(plan, {step: [i for steps in chunk for i in steps.get(step, ())] for step in needs})
+        for chunk in chunks(by_text.values(), characters, plan.recipe.shard_documents)
+    ]
+    reports = []
+    with progress(" + ".join(needs), len(by_text), "documents") as advance:
+        for count, work in run_tasks(fill_chunk, tasks, execution):
+            reports.append(work)
+            advance(count)
+    return reports

@@ -1,0 +1,126 @@
+"""A run's test predictions, one for each document, and the sets of groups that share a scale."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus
+from cohpipe.evaluation.levels import Levels
+from cohpipe.evaluation.metrics import Floats, categories, ranking_credit
+from cohpipe.reports.summary import target_of
+from cohpipe.runs.run import Run
+from cohpipe.scale import Scale
+
+Row: TypeAlias = dict[str, Any]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_EXCERPT = 200  # characters
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Arrays over the run's documents: means over seeds and folds, and NaN if never tested."""
+
+    run: Run
+    prediction: Floats  # a score, a class index or, in a ranking, the share of shuffles beaten
+    score: Floats  # a score, the expected class index, or the lead over the shuffles
+    credit: Floats  # what the document adds to the accuracy
+    doubt: Floats  # how wrong the model is; comparable between groups
+
+    @property
+    def label(self) -> Floats:
+        return np.asarray(self.run.documents["label"], dtype=np.float64)
+
+    @property
+    def tested(self) -> Mask:
+        return np.isfinite(self.prediction)
+
+    @property
+    def on_a_scale(self) -> bool:
+        """Whether a prediction can be too high or too low."""
+        record = self.run.record
+        return record.task == "regression" or (record.task == "classification" and record.ordered)
+
+    def shown(self, value: float) -> float | str:
+        """A label or a prediction as the user knows it."""
+        classes = self.run.record.classes
+        return classes[int(value)] if self.run.record.task == "classification" else float(value)
+
+    def describe(self, at: int, text: str) -> Row:
+        """The cells that every list of documents begins with."""
+        table, words = self.run.documents, " ".join(text[: 4 * _EXCERPT].split())
+        return {
+            "id": table["id"][at],
+            "group": table["group"][at],
+            "words": int(table["words"][at]),
+            "begins": words
+            if len(words) <= _EXCERPT
+            else words[:_EXCERPT].rsplit(" ", 1)[0] + " …",
+        }
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Documents whose labels are on one scale: all of the run's, or else one group's."""
+
+    name: str
+    members: Mask
+    levels: Levels
+    scale: Scale | None
+
+    def by_level(self, labels: Floats) -> Iterator[tuple[str, Mask]]:
+        """Each level that has documents."""
+        places = self.levels.index(labels)
+        for place, name in enumerate(self.levels.names):
+            if (members := self.members & (places == place)).any():
+                yield name, members
+
+
+def held_out(run: Run) -> HeldOut:
+    table, record = run.predictions, run.record
+    rows = table["part"] == "test"
+    documents, values = table["document"][rows], table["prediction"][rows].astype(np.float64)
+    labels = np.asarray(run.documents["label"], dtype=np.float64)
+
+    def mean(column: Floats) -> Floats:
+        counts = np.bincount(documents, minlength=len(labels))
+        return np.bincount(documents, column, len(labels)) / np.where(counts, counts, np.nan)
+
+    if record.task == "ranking":
+        credit = mean(ranking_credit(values))
+        return HeldOut(run, credit, mean(values), credit, -mean(values))
+    if record.task == "classification":
+        each = np.stack(list(table["probabilities"][rows]))
+        shares = np.column_stack([mean(column) for column in each.T])  # [documents, classes]
+        score = shares @ np.arange(len(record.classes))
+        chosen = np.where(np.isnan(score), np.nan, shares.argmax(axis=1))
+        on_label = shares[np.arange(len(labels)), np.nan_to_num(labels).astype(np.intp)]
+        # The doubt in the label is below 1, so it only breaks ties between equal distances.
+        distance = np.abs(chosen - labels) if record.ordered else chosen != labels
+        credit = np.where(np.isnan(score), np.nan, chosen == labels)
+        return HeldOut(run, chosen, score, credit, distance + (1 - on_label) / 2)
+    score, (credit, doubt) = mean(values), np.full((2, len(labels)), np.nan)
+    for group in record.groups:
+        own, target = (run.documents["group"] == group) & np.isfinite(score), target_of(run, group)
+        credit[own] = categories(target, score[own]) == categories(target, labels[own])
+        doubt[own] = np.abs(score - labels)[own] / (labels[own].std() or 1)
+    return HeldOut(run, score, score, credit, doubt)
+
+
+def panels_of(run: Run, corpus: Corpus) -> list[Panel]:
+    """A shuffle test keeps its documents' labels but not their scale, so the corpus gives that."""
+    record, table = run.record, run.documents
+    source = corpus if record.task == "ranking" else record
+    scales: Mapping[str, Scale] = source.scales if source.task == "regression" else {}
+    used = table["sentences"] > 0
+
+    def panel(name: str, members: Mask, scale: Scale | None) -> Panel:
+        levels = Levels.of_scale(scale) if scale else Levels(source.classes)
+        return Panel(name, members, levels, scale)
+
+    if len({scales.get(group) for group in record.groups}) == 1:
+        return [panel(ONE_GROUP, used, scales.get(record.groups[0]))]
+    return [panel(g, used & (table["group"] == g), scales.get(g)) for g in record.groups]

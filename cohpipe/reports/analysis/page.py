@@ -1,0 +1,85 @@
+"""The report as one HTML page, and its tables as CSV files beside it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW
+from cohpipe.evaluation.fairness import NOTABLE_SMD, SMALL_GROUP
+from cohpipe.files import write_atomically
+from cohpipe.reports.analysis.findings import CHANGES, findings
+from cohpipe.reports.analysis.held_out import Row
+from cohpipe.reports.analysis.tables import Analysis
+from cohpipe.reports.pages import render
+from cohpipe.reports.plots import Series, bar_plot, line_plot
+from cohpipe.reports.rows import write_rows
+
+METRICS = {
+    "pearson": "Pearson r",
+    "rmse": "RMSE",
+    "qwk": "QWK",
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+}
+
+
+def tables_folder(page: Path) -> Path:
+    return page.with_name(f"{page.stem}-tables")
+
+
+def write_report(analysis: Analysis, page: Path) -> None:
+    folder = tables_folder(page)
+    for name, rows in analysis.tables.items():
+        if rows:
+            write_rows(folder / f"{name}.csv", rows)
+        else:  # an earlier report's table would pass for this one's
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    write_atomically(page, analysis_page(analysis, folder.name).encode())
+
+
+def analysis_page(analysis: Analysis, folder: str) -> str:
+    """One page that needs no network and no script. `folder` is where it says the CSVs are."""
+    return render(
+        "analysis.html",
+        **vars(analysis),
+        folder=folder,
+        findings=findings(analysis),
+        metrics={k: name for k, name in METRICS.items() if k in analysis.tables["results"][0]},
+        changes=CHANGES,
+        limits={
+            "small": SMALL_GROUP,
+            "smd": NOTABLE_SMD,
+            "below": EXTREME_BELOW,
+            "above": EXTREME_ABOVE,
+        },
+        split=_split,
+        curve_plots=_curve_plots(analysis.tables["curves"], METRICS[analysis.about["metric"]]),
+        level_plot=_level_plot,
+    )
+
+
+def _split(rows: Sequence[Row], *columns: str) -> list[list[Row]]:
+    """The rows with equal values in the columns. Jinja's `groupby` would sort them."""
+    parts: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        parts.setdefault(tuple(row[column] for column in columns), []).append(row)
+    return list(parts.values())
+
+
+def _curve_plots(rows: Sequence[Row], metric: str) -> list[Markup]:
+    def line(name: str, column: str) -> Series:
+        return Series(name, [row["epoch"] for row in rows], [row[column] for row in rows])
+
+    losses = [line("Training", "loss"), line("Validation", "validation_loss")]
+    scores = [line("Validation", "validation")]
+    return [
+        line_plot(losses, title="The loss by epoch", x_label="Epoch", y_label="Loss"),
+        line_plot(scores, title=f"{metric} by epoch", x_label="Epoch", y_label=metric),
+    ]
+
+
+def _level_plot(rows: Sequence[Row], level: str, column: str, name: str, factor: int = 1) -> Markup:
+    labels, values = [row[level] for row in rows], [row[column] * factor for row in rows]
+    return bar_plot(labels, values, title=f"{name}, by label", x_label="Label", y_label=name)

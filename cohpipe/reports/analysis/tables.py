@@ -1,0 +1,116 @@
+"""Every table of a run's report, or the reason why the run has none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from cohpipe.evaluation.metrics import Floats, main_metric
+from cohpipe.reports.analysis import foci, mistakes, results, validity
+from cohpipe.reports.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.reports.summary import target_of
+
+_NO_LABELS = "A shuffle test ranks a text against its shuffles, and predicts no label."
+_NO_ORDER = "The classes have no order. If they should, train with --label-order."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the tables are made of. Sequences and arrays run over the run's documents."""
+
+    held: HeldOut
+    panels: Sequence[Panel]
+    texts: Sequence[str]
+    readings: foci.Readings
+    traits: Mapping[str, Floats]
+    subgroups: Mapping[str, Sequence[str]]
+    ratings: Floats  # [documents, raters]
+    shifts: Sequence[validity.Shift]
+    why_no_shifts: str
+    other: HeldOut | None
+    shared: Sequence[tuple[int, int]]  # the positions of a document in this and in the other run
+
+
+@dataclass(frozen=True)
+class Analysis:
+    about: Row
+    tables: dict[str, list[Row]]
+    reasons: dict[str, str]  # for each table without rows, why it has none
+
+
+def analysis_of(evidence: Evidence) -> Analysis:
+    e, held, run = evidence, evidence.held, evidence.held.run
+    about, tables, reasons = _about(evidence), {}, {}
+
+    def add(name: str, rows: list[Row], reason: str = "") -> None:
+        tables[name] = rows
+        if not rows:
+            reasons[name] = reason
+
+    def each(make: Callable[[Panel], list[Row]], applies: bool = True) -> list[Row]:
+        return [row for panel in e.panels for row in make(panel)] if applies else []
+
+    ranking, scaled = run.record.task == "ranking", held.on_a_scale
+    unscaled = _NO_LABELS if ranking else _NO_ORDER
+    add("results", results.result_rows(run, about["metric"], e.other.run if e.other else None))
+    add("curves", results.curve_rows(run), "The run has no epochs.")
+    add("confusion", each(lambda p: mistakes.confusion_rows(held, p), not ranking), _NO_LABELS)
+    add("middle_bias", each(lambda p: mistakes.bias_rows(held, p), scaled), unscaled)
+    add("worst_errors", mistakes.worst_rows(held, e.texts), "Every test document is right.")
+    summary, rows = (
+        mistakes.second_opinions(held, e.other, e.shared, e.texts) if e.other else ([], [])
+    )
+    alone = "No second run was named. Give one with --against."
+    add("second_run", summary, alone)
+    add("disagreements", rows, "The two runs agree on every document." if e.other else alone)
+
+    rows = each(lambda p: validity.correlation_rows(held, p, e.traits), scaled or ranking)
+    add("correlations", rows, unscaled)
+    rows = each(lambda p: validity.partial_rows(held, p, e.traits), scaled)
+    add("partial_correlations", rows, unscaled)
+    add("probes", each(lambda p: validity.probe_rows(p, e.shifts)), e.why_no_shifts)
+    ids = run.documents["id"]
+    rows = [{"id": ids[shift.document], **vars(shift)} for shift in e.shifts]
+    add("probe_texts", rows, e.why_no_shifts)
+    rows = each(
+        lambda p: [r for c in e.subgroups.items() for r in validity.subgroup_rows(held, p, *c)]
+    )
+    add("subgroups", rows, "No columns were named. Give them with --subgroup.")
+    single = "No test document has several ratings. If the corpus has them, give --rater-columns."
+    rows = each(lambda p: validity.rater_rows(held, p, e.ratings), scaled)
+    add("raters", rows, single if scaled else unscaled)
+
+    add("foci", foci.focus_rows(held, e.panels, e.readings), "The texts have no foci.")
+    add("pronouns", each(lambda p: foci.pronoun_rows(held, p, e.readings)))
+    found = [foci.consistency_rows(held, panel, e.readings, e.texts) for panel in e.panels]
+    short = "No text has the three sentences that two foci need."
+    add("consistency", [row for rows, _ in found for row in rows], short)
+    add("extreme_texts", [row for _, rows in found for row in rows], "No text is extreme.")
+    return Analysis(about, tables, reasons)
+
+
+def _about(evidence: Evidence) -> Row:
+    held, run = evidence.held, evidence.held.run
+    record, tested = run.record, held.tested
+    return {
+        "name": run.folder.resolve().name,
+        "corpus": record.corpus,
+        "label": record.spec.label_column,
+        "kind": record.kind,
+        "task": record.task,
+        "on_a_scale": held.on_a_scale,
+        "head": record.head,
+        "metric": main_metric(target_of(run, record.groups[0])),
+        "recipe": record.recipe.name,
+        "window": record.recipe.window,
+        "foci": record.recipe.foci,
+        "protocol": record.protocol.name,
+        "seeds": record.protocol.seeds,
+        "folds": len(set(run.folds["fold"].tolist())),
+        "folds_source": record.folds_source,
+        "groups": len(record.groups),
+        "pooled": len(evidence.panels) == 1,
+        "banded": any(panel.levels.band > 1 for panel in evidence.panels),
+        "rows": len(tested),
+        "documents": len(evidence.readings),
+        "tested": int(tested.sum()),
+        "too_short": sum(not len(each.similarities) for each in evidence.readings.values()),
+    }

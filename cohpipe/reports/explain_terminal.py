@@ -1,0 +1,67 @@
+"""An explanation in a few lines, for the terminal."""
+
+import math
+
+from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.reports.rows import plain
+
+_BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "33", "36"
+_MOST_LINKS = 40
+_MOST_QUOTES = 3
+_BAR = 10
+
+
+def explain_terminal(explanation: Explanation, *, colour: bool) -> str:
+    """The score, a line for each link, and the sentences at the weakest links."""
+
+    def paint(text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+
+    lines = [paint(_heading(explanation), _BOLD)]
+    if explanation.model:
+        lines.append(paint(_line(explanation.model), _DIM))
+    lines += [paint(f"Note: {_line(flag)}", _YELLOW) for flag in explanation.flags]
+    by_strength = sorted(explanation.links, key=lambda link: link.strength)
+    if by_strength:
+        lines += ["", paint(f"{'sentences':>11}  {'strength':<{_BAR + 11}}  focus", _DIM)]
+    for link in sorted(by_strength[:_MOST_LINKS], key=lambda link: link.sentence):
+        pair = f"{link.sentence}-{link.sentence + 1}"
+        figures = f"{pair:>11}  {link.strength:z5.2f} {_bar(link)} {'weak' if link.weak else '':4}"
+        focus = " -> ".join(paint(_line(words, 24), _CYAN) for words in link.focus)
+        borrowed = " (borrowed)" if link.carried else ""
+        lines.append(f"{paint(figures, _RED) if link.weak else figures}  {focus}{borrowed}")
+    if len(by_strength) > _MOST_LINKS:
+        lines.append(f"These are the weakest {_MOST_LINKS} of {len(by_strength)} links.")
+    for link in [link for link in by_strength if link.weak][:_MOST_QUOTES]:
+        lines += ["", paint(f"Weak link, sentences {link.sentence}-{link.sentence + 1}:", _RED)]
+        pair_of_spans = explanation.sentences[link.sentence - 1 : link.sentence + 1]
+        lines += [f"  {_line(explanation.text[start:end], 78)}" for start, end in pair_of_spans]
+    return "\n".join(lines)
+
+
+def _heading(explanation: Explanation) -> str:
+    prediction, label = _value(explanation.prediction, "z.2f"), _value(explanation.label, "g")
+    parts = ["not scored" if prediction is None else f"prediction {prediction}"]
+    if label is not None:
+        parts.append(f"label {label}")
+    if consistency := _value(explanation.consistency, ".0%"):
+        parts.append(f"consistency {consistency}")
+    return f"{_line(explanation.id)}: {', '.join(parts)}"
+
+
+def _value(value: float | str | None, form: str) -> str | None:
+    if isinstance(value, str):
+        return _line(value)
+    return None if value is None or not math.isfinite(value) else format(value, form)
+
+
+def _bar(link: Link) -> str:
+    """From 0 to 1; the figure beside it shows a strength outside that range."""
+    filled = round(_BAR * min(link.strength, 1)) if link.strength > 0 else 0
+    return ("#" * filled).ljust(_BAR, ".")
+
+
+def _line(text: str, width: int | None = None) -> str:
+    """A user's text on one line, with nothing in it that a terminal would obey."""
+    line = plain(" ".join(text.split()))
+    return line if width is None or len(line) <= width else f"{line[: width - 3]}..."

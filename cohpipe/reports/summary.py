@@ -1,0 +1,100 @@
+"""A run's stored predictions as outcomes and as figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohpipe.evaluation.metrics import Target, main_metric
+from cohpipe.evaluation.outcomes import Outcomes, summarise
+from cohpipe.runs.run import Run
+
+BASELINES = ("constant", "length", "ridge")
+START = "start"  # the linear start alone, stored with the baselines
+
+Metrics = dict[str, dict[str, float | None]]  # metric -> "mean" and "sd" over seeds
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Test figures unless a name says otherwise; `metrics` is the unweighted mean of `groups`."""
+
+    run: str
+    head: str
+    metric: str  # the main one
+    metrics: Metrics
+    groups: dict[str, Metrics]
+    baselines: dict[str, Metrics]
+    linear_start: Metrics | None
+    validation: Metrics
+    validation_groups: dict[str, Metrics]
+    test_best: dict[str, float] | None  # by group; optimistic, as the test set picks the epoch
+    parameters: int
+    folds: int
+    seeds: int
+    folds_source: str
+    recipe: str
+    window: str
+    protocol: str
+
+
+def target_of(run: Run, group: str) -> Target:
+    record = run.record
+    return Target(record.task, record.scales.get(group), len(record.classes), record.ordered)
+
+
+def run_outcomes(run: Run, *, part: str = "test", baseline: str | None = None) -> Outcomes:
+    """The head's predictions or, with `baseline`, that baseline's, which count as one seed."""
+    table = run.baselines if baseline else run.predictions
+    rows = table["part"] == part
+    if baseline:
+        rows &= table["baseline"] == baseline
+    documents = table["document"][rows]
+    return Outcomes(
+        group=table["group"][rows],
+        fold=table["fold"][rows],
+        seed=np.zeros_like(documents) if baseline else table["seed"][rows],
+        document=documents,
+        unit=np.unique(run.documents["key"], return_inverse=True)[1][documents],
+        label=table["label"][rows],
+        prediction=table["prediction"][rows],
+        targets={group: target_of(run, group) for group in run.record.groups},
+    )
+
+
+def has_start(run: Run) -> bool:
+    return run.record.protocol.linear_start
+
+
+def summarise_run(run: Run) -> Summary:
+    record = run.record
+    test, validation = run_outcomes(run), run_outcomes(run, part="validation")
+    return Summary(
+        run=str(run.folder),
+        head=record.head,
+        metric=main_metric(target_of(run, record.groups[0])),
+        metrics=summarise(test),
+        groups={group: summarise(test.of_group(group)) for group in record.groups},
+        baselines={name: summarise(run_outcomes(run, baseline=name)) for name in BASELINES},
+        linear_start=summarise(run_outcomes(run, baseline=START)) if has_start(run) else None,
+        validation=summarise(validation),
+        validation_groups={group: summarise(validation.of_group(group)) for group in record.groups},
+        test_best=_test_best(run),
+        parameters=run.result["parameters"],
+        folds=len(np.unique(run.folds["fold"])),
+        seeds=record.protocol.seeds,
+        folds_source=record.folds_source,
+        recipe=record.recipe.name,
+        window=record.recipe.window,
+        protocol=record.protocol.name,
+    )
+
+
+def _test_best(run: Run) -> dict[str, float] | None:
+    curves = run.curves
+    best: dict[str, dict[tuple[int, int], float]] = {}
+    rows = zip(curves["group"], curves["fold"], curves["seed"], curves["test"], strict=True)
+    for group, fold, seed, score in rows:
+        if not np.isnan(score):
+            own = best.setdefault(group, {})
+            own[fold, seed] = max(own.get((fold, seed), -np.inf), score)
+    return {group: float(np.mean([*own.values()])) for group, own in best.items()} or None

@@ -1,0 +1,60 @@
+"""What a run is: everything that was settled before training began."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from cohpipe.corpora.corpus import CorpusSpec
+from cohpipe.scale import Scale
+from cohpipe.settings.protocol import Protocol
+from cohpipe.settings.recipe import Recipe
+
+FORMAT = 1
+
+Kind = Literal["train", "finetune", "shuffle-test"]
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    identity: str
+    kind: Kind
+    head: str
+    head_source: str  # the hash of a user's head; "" for a shipped one
+    width: int  # of the encoder's states
+    protocol: Protocol
+    recipe: Recipe  # with its revision and precision settled
+    keys: Mapping[str, str]  # of the cache's steps
+    corpus: str
+    spec: CorpusSpec
+    task: Literal["regression", "classification", "ranking"]
+    classes: tuple[str, ...]
+    ordered: bool
+    groups: tuple[str, ...]
+    scales: Mapping[str, Scale]
+    folds_source: str
+    versions: Mapping[str, str]
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) if self.task == "classification" else 1
+
+    def class_name(self, label: float | str | None) -> str | None:
+        """The class that a label from any corpus stands for, if it is one of this run's."""
+        name = f"{label:g}" if isinstance(label, float) else (label or "").casefold()
+        return next((each for each in self.classes if each.casefold() == name), None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "RunRecord":
+        values = _tuples({name: value for name, value in stored.items() if name != "format"})
+        values["protocol"] = Protocol(**values["protocol"])
+        values["recipe"] = Recipe(**_tuples(values["recipe"]))
+        values["spec"] = CorpusSpec(**_tuples(values["spec"]))
+        values["scales"] = {group: Scale(**scale) for group, scale in values["scales"].items()}
+        return cls(**values)
+
+
+def _tuples(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}

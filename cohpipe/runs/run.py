@@ -1,0 +1,128 @@
+"""A finished run, opened for reading. Nothing in it is code, and nothing in it is executed."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from cohpipe.errors import CohpipeError
+from cohpipe.files import checksum, read_sealed
+from cohpipe.runs.record import FORMAT, RunRecord
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+RECORD, RESULT = "run.json", "result.json"
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+def model_file(group: int, fold: int, seed: int) -> str:
+    """Groups go by number, as their names are users' text."""
+    return f"models/group{group}-fold{fold}-seed{seed}.safetensors"
+
+
+def read_record(folder: Path) -> RunRecord:
+    if not (folder / RECORD).is_file():
+        raise CohpipeError(
+            f"{folder} is not a run: it has no {RECORD}. Give the folder that `cohpipe train` "
+            "named when it finished."
+        )
+    stored = read_sealed(folder / RECORD, FORMAT)
+    if stored is None:
+        raise damaged(folder / RECORD)
+    try:
+        return RunRecord.from_json(stored)
+    except (KeyError, TypeError) as error:
+        raise CohpipeError(
+            f"{folder / RECORD} has settings that this cohpipe does not know ({error}). "
+            "It was made by a newer version: upgrade cohpipe."
+        ) from None
+
+
+def damaged(path: Path) -> CohpipeError:
+    state = "is damaged (its checksum does not match)" if path.exists() else "is missing"
+    return CohpipeError(
+        f"{path} {state}. Copy the run again, or remove it and train again. "
+        "If a newer cohpipe wrote it, upgrade."
+    )
+
+
+class Run:
+    """Its tables, by column:
+
+    - documents: id, key, group, label, words, sentences, similarity; one row for each input row
+    - folds: group, fold, part, document
+    - predictions: group, fold, seed, part, document, id, label, prediction, probabilities
+    - baselines: baseline, group, fold, part, document, label, prediction
+    - curves: group, fold, seed, epoch, loss, validation_loss, validation, test, chosen
+
+    `document` is a row of the documents table. A class is given by its index.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.record = read_record(self.folder)
+        if not (self.folder / RESULT).exists():
+            raise CohpipeError(
+                f"{self.folder} is not finished: it has no {RESULT}. Run the command that began "
+                "it once more; it goes on where it stopped."
+            )
+        result = read_sealed(self.folder / RESULT, FORMAT)
+        if result is None:
+            raise damaged(self.folder / RESULT)
+        self.result: Mapping[str, Any] = result
+
+    def verify(self) -> None:
+        for name in self.result["files"]:
+            self._read(name)
+
+    @cached_property
+    def documents(self) -> Columns:
+        return self._table("documents")
+
+    @cached_property
+    def folds(self) -> Columns:
+        return self._table("folds")
+
+    @cached_property
+    def predictions(self) -> Columns:
+        return self._table("predictions")
+
+    @cached_property
+    def baselines(self) -> Columns:
+        return self._table("baselines")
+
+    @cached_property
+    def curves(self) -> Columns:
+        return self._table("curves")
+
+    def kept(self, group: str) -> list[tuple[int, int]]:
+        """The fold and the seed of each stored model of a group."""
+        number = self.record.groups.index(group)
+        return [(fold, seed) for at, fold, seed in self.result["models"] if at == number]
+
+    def weights(self, group: str, fold: int, seed: int) -> dict[str, "Tensor"]:
+        from safetensors.torch import load
+
+        return load(self._read(model_file(self.record.groups.index(group), fold, seed)))
+
+    def _table(self, name: str) -> Columns:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        table = pq.ParquetFile(pa.BufferReader(self._read(f"{name}.parquet"))).read()
+        return {column: table[column].to_numpy() for column in table.column_names}
+
+    def _read(self, name: str) -> bytes:
+        path = self.folder / name
+        inside = (
+            self.folder.resolve() in Path(os.path.normpath(self.folder.resolve() / name)).parents
+        )
+        content = path.read_bytes() if inside and path.is_file() else b""
+        if checksum(content) != self.result["files"].get(name):
+            raise damaged(path)
+        return content

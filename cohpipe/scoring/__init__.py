@@ -1,0 +1,1 @@
+"""Scoring and explaining new texts."""

@@ -1,0 +1,90 @@
+"""From a text's features, and a model if there is one, to its explanation."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from cohpipe.corpora.corpus import Document
+from cohpipe.evaluation.consistency import semantic_consistency
+from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.features.foci import focus_similarities
+from cohpipe.heads.entity import Entity
+from cohpipe.heads.model import Model
+from cohpipe.scoring.ensemble import table_of
+from cohpipe.scoring.links import link_strengths
+from cohpipe.scoring.prediction import Prediction
+from cohpipe.store.formats import Record
+
+WEAK_SHARE = 0.15
+MOST_WEAK = 5
+
+
+def explanation(
+    document: Document, pooled: Record | None, prediction: Prediction, model: str
+) -> Explanation:
+    """What needs no trained model. Until a run gives one, theta is the text's own mean."""
+    bare = Explanation(
+        document.id,
+        document.text,
+        prediction.prediction,
+        model,
+        label=document.label,
+        flags=prediction.flags,
+    )
+    if pooled is None:
+        return bare
+    strengths = link_strengths(document.text, pooled)
+    count = min(MOST_WEAK, math.ceil(WEAK_SHARE * len(strengths))) if len(strengths) > 1 else 0
+    weakest = set(np.argsort(strengths, kind="stable")[:count].tolist())
+    links = [
+        Link(
+            sentence=at + 1,
+            focus=(document.text[a:b], document.text[c:d]),
+            strength=float(strengths[at]),
+            weak=at in weakest,
+            spans=((a, b), (c, d)),
+            carried=bool(pooled["carried"][at]),
+        )
+        for at, (a, b, c, d) in enumerate(pooled["focus_spans"].tolist())
+    ]
+    similarities = focus_similarities(torch.from_numpy(pooled["foci"])).tolist()
+    full = replace(
+        bare,
+        sentences=tuple((start, end) for start, end in pooled["sentence_spans"].tolist()),
+        links=tuple(links),
+        similarities=tuple(similarities),
+    )
+    return with_theta(full, float(np.mean(similarities)), "this text") if similarities else full
+
+
+def with_theta(explained: Explanation, theta: float, source: str) -> Explanation:
+    consistency = semantic_consistency(explained.similarities, theta)
+    return replace(explained, theta=theta, theta_source=source, consistency=consistency)
+
+
+@torch.no_grad()
+def with_attention(explained: Explanation, pooled: Record, model: Model, tree: bool) -> Explanation:
+    """Add what an entity head made of the foci; other heads have nothing to add."""
+    if not (isinstance(model.head, Entity) and model.head.local and explained.links):
+        return explained
+    table = table_of([pooled], model.inputs, str(model.label_sd.device))
+    inputs = table.gather(torch.tensor([0]), len(explained.sentences))
+    _, weights, joins = model.head.local(model.batch(inputs))
+    numbers = segments(joins[0].cpu().numpy())
+    links = (
+        replace(link, attention=weight, segment=number if tree else None)
+        for link, weight, number in zip(explained.links, weights[0].tolist(), numbers, strict=True)
+    )
+    return replace(explained, links=tuple(links))
+
+
+def segments(joins: NDArray[np.float32]) -> list[int]:
+    """A segment ends where the Tree-Transformer's link is under the median and both neighbours."""
+    if not len(joins):
+        return [0]
+    around = np.pad(joins, 1, constant_values=np.inf)
+    breaks = (joins < around[:-2]) & (joins < around[2:]) & (joins < np.median(joins))
+    return [0, *np.cumsum(breaks).tolist()]

@@ -1,0 +1,62 @@
+"""Reasons to distrust a text's score."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+EMPTY = "empty text"
+
+# Running English text is about two fifths such words. Few are common in any other language.
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """the and of to that it is are be been were for with you your they their them this these
+        not but have has had can could would should will if or from by at my we our he she his her
+        what when which who there because about more than some into out up just like how then its
+        all very one said""",
+    )
+)
+_ENGLISH_SHARE = 0.1
+_FEWEST_WORDS = 12  # fewer say too little about their language
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What the training texts were like."""
+
+    shortest: float  # the 1st percentile, in words
+    longest: float  # the 99th
+    single_sentences: bool  # whether a tenth or more had one sentence
+
+    @classmethod
+    def of(cls, words: NDArray[np.int64], sentences: NDArray[np.int64]) -> "Usual":
+        low, high = np.percentile(words, [1, 99])
+        return cls(float(low), float(high), bool(np.mean(sentences == 1) >= 0.1))
+
+
+def flags(text: str, sentences: Sequence[str], usual: Usual | None) -> tuple[str, ...]:
+    found, words = [], len(text.split())
+    if usual and not usual.shortest / 2 <= words <= usual.longest * 2:
+        found.append(
+            f"far {'shorter' if words < usual.shortest else 'longer'} than the training texts "
+            f"({words} words, against {usual.shortest:.0f} to {usual.longest:.0f})"
+        )
+    if len(sentences) == 1 and not (usual and usual.single_sentences):
+        found.append("one sentence")
+    if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):
+        found.append("mostly repeated sentences")
+    if not _is_english(text):
+        found.append("probably not English")
+    return tuple(found)
+
+
+def _is_english(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", text.casefold())
+    letters = "".join(words)
+    if 2 * sum(map(str.isascii, letters)) <= len(letters):
+        return False
+    common = sum(word in _FUNCTION_WORDS for word in words)
+    return len(words) < _FEWEST_WORDS or common >= _ENGLISH_SHARE * len(words)

@@ -1,0 +1,61 @@
+"""How strongly each sentence follows from what came before. Nothing here is trained."""
+
+import re
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohpipe.store.formats import Record
+
+Floats = NDArray[np.float64]
+
+ADJACENT, CENTROID, FOCUS = 0.4, 0.5, 0.1  # the weights in a link's flow
+TOPIC = 0.25  # the weight of the topic tie in a link's strength; flow has the rest
+USUAL_WORDS = 15
+STEM_LETTERS = 5
+
+
+def flows(text: str, pooled: Record) -> Floats:
+    """For each link, from -1 to 1: how near its second sentence is to the first and to the
+    running centroid, and how near the halves of its focus are to each other."""
+    vectors = pooled["sentences"].astype(np.float64)
+    words = np.array([len(text[a:b].split()) or 1 for a, b in pooled["sentence_spans"]])
+    adjacent = _nearness(vectors[:-1], vectors[1:], 2 / (1 / words[:-1] + 1 / words[1:]))
+    centroid = _nearness(vectors.cumsum(0)[:-1], vectors[1:], words[1:])
+    # A carried focus is compared with itself, which says nothing about the link.
+    cosines, carried = pooled["focus_cosines"], pooled["carried"]
+    focus = adjacent if carried.all() else np.where(carried, np.median(cosines[~carried]), cosines)
+    return np.clip(ADJACENT * adjacent + CENTROID * centroid + FOCUS * focus, -1, 1)
+
+
+def free_score(text: str, pooled: Record) -> float:
+    """The mean flow. One sentence has no link, and gets 0."""
+    return float(flows(text, pooled).mean()) if len(pooled["carried"]) else 0.0
+
+
+def link_strengths(text: str, pooled: Record) -> Floats:
+    """Flow, with the second sentence's tie to the words of the rest of the text."""
+    sentences = [text[start:end] for start, end in pooled["sentence_spans"]]
+    return (1 - TOPIC) * flows(text, pooled) + TOPIC * topic_ties(sentences)[1:]
+
+
+def topic_ties(sentences: list[str]) -> Floats:
+    """The share of each sentence's content words that another sentence has too, with one of
+    either kind added so that a short sentence stays near a half."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    stems = [
+        {word[:STEM_LETTERS] for word in words if word not in ENGLISH_STOP_WORDS}
+        for words in (re.findall(r"[^\W\d_]{3,}", each.casefold()) for each in sentences)
+    ]
+    uses = Counter(stem for own in stems for stem in own)
+    return np.array([(sum(uses[stem] > 1 for stem in own) + 1) / (len(own) + 2) for own in stems])
+
+
+def _nearness(a: Floats, b: Floats, words: NDArray[np.number]) -> Floats:
+    """A cosine whose distance from 1 is rescaled to a usual sentence: the mean of few subwords is
+    far from everything, whatever it says."""
+    lengths = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
+    cosines = (a * b).sum(1) / np.maximum(lengths, 1e-12)
+    return np.asarray(1 - (1 - cosines) * np.sqrt(words / USUAL_WORDS))

@@ -1,0 +1,15 @@
+"""One text's result."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str
+    prediction: float | str | None = None  # a score or a class; None if `flags` forbids any
+    score: float | None = None  # the prediction as a number; for classes, their expected rank
+    rounded: float | None = None  # to the labels' scale
+    rescaled: float | None = None  # to the raters' mean and spread
+    probabilities: dict[str, float] = field(default_factory=dict)
+    spread: float | None = None  # the standard deviation of `score` between the run's models
+    flags: tuple[str, ...] = ()

@@ -1,0 +1,218 @@
+"""Scoring and explaining documents: with a run's models, or with none."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cohpipe.corpora.corpus import ONE_GROUP, Document
+from cohpipe.errors import CohpipeError
+from cohpipe.evaluation.consistency import pooled_theta
+from cohpipe.evaluation.explanation import Explanation
+from cohpipe.preprocessing.encoding.encoder import Encoder
+from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.plan import Plan
+from cohpipe.runs.run import Run
+from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
+from cohpipe.scoring.explaining import explanation, with_attention, with_theta
+from cohpipe.scoring.flags import EMPTY, Usual, flags
+from cohpipe.scoring.links import free_score
+from cohpipe.scoring.prediction import Prediction
+from cohpipe.scoring.reading import pooled_chunks, sentence_texts
+from cohpipe.store.formats import Record
+from cohpipe.store.keys import document_key
+
+_Scored = tuple[int, Record | None, Prediction]
+
+
+class FreeScorer:
+    """The training-free score."""
+
+    def __init__(self, plan: Plan, device: str) -> None:
+        self._pipeline = Pipeline(plan, device, write=False)
+
+    def predict(self, documents: Sequence[Document]) -> list[Prediction]:
+        return [prediction for _, _, prediction in self._scored(documents)]
+
+    def explain(self, documents: Sequence[Document]) -> list[Explanation]:
+        model = f"The training-free score of the {self._pipeline.plan.recipe.name} recipe."
+        return [explanation(*scored, model) for scored in self._scored(documents)]
+
+    def _scored(
+        self, documents: Sequence[Document]
+    ) -> Iterator[tuple[Document, Record | None, Prediction]]:
+        for chunk in pooled_chunks(self._pipeline, documents):
+            for document, pooled in chunk:
+                if pooled is None:
+                    yield document, None, Prediction(document.id, flags=(EMPTY,))
+                    continue
+                score = free_score(document.text, pooled)
+                raised = flags(document.text, sentence_texts(document, pooled), None)
+                yield document, pooled, Prediction(document.id, score, score, flags=raised)
+
+
+class RunScorer:
+    """A run's models. `plan` is its recipe, as found on this machine."""
+
+    def __init__(self, run: Run, plan: Plan, device: str, head: str | None) -> None:
+        self.run, self._device, self._head = run, device, head_of(run, head)
+        self._tuned = run.record.kind == "finetune"
+        self._plan = replace(plan, root=None) if self._tuned else plan
+        self.pipeline = Pipeline(self._plan, device, write=False)
+        self._ensembles: dict[Choice, Ensemble] = {}
+        self._encoder_of: Choice | None = None
+
+    def predict(
+        self, documents: Sequence[Document], fold: int | None = None, *, held_out: bool = False
+    ) -> list[Prediction]:
+        """With `held_out`, a training text is scored by a model that did not train on it."""
+        choices = [choice for choice, _ in self._choose(documents, fold, held_out)]
+        found = {at: prediction for at, _, prediction in self._scored(documents, choices)}
+        return [found[at] for at in range(len(documents))]
+
+    def explain(self, documents: Sequence[Document], fold: int | None = None) -> list[Explanation]:
+        chosen, found = self._choose(documents, fold, held_out=True), {}
+        for at, pooled, prediction in self._scored(documents, [choice for choice, _ in chosen]):
+            choice, model = chosen[at]
+            found[at] = explanation(documents[at], pooled, prediction, model)
+            if pooled is not None and choice is not None:
+                tree = self.run.record.protocol.transformer == "tree"
+                found[at] = with_attention(
+                    found[at], pooled, self._ensembles[choice].models[0], tree
+                )
+                found[at] = self._with_theta(found[at], prediction, choice.group)
+        return [found[at] for at in range(len(documents))]
+
+    def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
+        """How many of these texts trained or validated a fold that `predict` uses."""
+        rows, fold = self.run.folds, 0 if fold is None and self._tuned else fold
+        learnt = (rows["part"] != "test") & (fold is None or rows["fold"] == fold)
+        known = set(self.run.documents["key"][rows["document"][learnt]])
+        return sum(document_key(each.text) in known for each in documents)
+
+    def _choose(
+        self, documents: Sequence[Document], fold: int | None, held_out: bool
+    ) -> list[tuple[Choice | None, str]]:
+        """Each document's models, and a sentence that says which they are."""
+        run, groups = self.run, self.run.record.groups
+        chosen: list[tuple[Choice | None, str]] = []
+        parts: dict[tuple[str, str], dict[int, str]] = {}
+        if held_out:
+            keys = run.documents["key"][run.folds["document"]]
+            for key, *row in zip(
+                keys, *(run.folds[k] for k in ("group", "fold", "part")), strict=True
+            ):
+                parts.setdefault((row[0], key), {})[int(row[1])] = row[2]
+        for document in documents:
+            lone = len(groups) == 1 and ONE_GROUP in (groups[0], document.group)
+            group = groups[0] if lone else document.group
+            if group not in groups:
+                chosen.append((None, "No model of the run fits this text's group."))
+                continue
+            seen = parts.get((group, document_key(document.text)), {})
+            chosen.append(self._choice(group, fold, seen))
+        return chosen
+
+    def _choice(
+        self, group: str, fold: int | None, seen: dict[int, str]
+    ) -> tuple[Choice | None, str]:
+        kept = self.run.kept(group)
+        folds = sorted({number for number, _ in kept})
+        if fold is not None and fold not in folds:
+            raise CohpipeError(
+                f"{self.run.folder} has no fold {fold}. Give --fold 0 to {folds[-1]}."
+            )
+        if fold is None and seen:
+            rank = {"test": 0, "unseen": 1, "validation": 2, "train": 3}
+            fold = min(folds, key=lambda number: rank[seen.get(number, "unseen")])
+        models = tuple(model for model in kept if fold in (None, model[0]))
+        models = models[:1] if self._tuned else models
+        name = f"{self.run.record.head} model"
+        run = f"of the run {Path(self.run.folder).resolve().name}"
+        if len({number for number, _ in models}) > 1:
+            return Choice(group, models), f"The mean of {len(models)} {name}s {run}."
+        relation = {
+            "train": ", which trained on this text",
+            "validation": ", which did not train on this text but chose its epoch with it",
+        }.get(seen.get(models[0][0], ""), ", which did not train on this text")
+        return Choice(group, models), f"The {name} of fold {models[0][0]} {run}{relation}."
+
+    def _scored(
+        self, documents: Sequence[Document], choices: Sequence[Choice | None]
+    ) -> Iterator[_Scored]:
+        for at in (at for at, choice in enumerate(choices) if choice is None):
+            known = ", ".join(self.run.record.groups)
+            reason = f'unknown group "{documents[at].group}": choose one of {known} with --group'
+            yield at, None, Prediction(documents[at].id, flags=(reason,))
+        # Fine-tuned models each have their own encoder; all others share one pass.
+        passes: dict[Choice | None, list[int]] = {}
+        for at, choice in enumerate(choices):
+            if choice is not None:
+                passes.setdefault(choice if self._tuned else None, []).append(at)
+        for tuned, positions in passes.items():
+            self._put_encoder(tuned)
+            places = iter(positions)
+            for chunk in pooled_chunks(self.pipeline, [documents[at] for at in positions]):
+                by_choice: dict[Choice | None, list[tuple[int, Record]]] = {}
+                for (document, pooled), at in zip(chunk, places, strict=False):
+                    if pooled is None:
+                        yield at, None, Prediction(document.id, flags=(EMPTY,))
+                    else:
+                        by_choice.setdefault(choices[at], []).append((at, pooled))
+                for choice, members in by_choice.items():
+                    yield from self._apply(choice, members, documents) if choice else ()
+
+    def _apply(
+        self, choice: Choice, members: list[tuple[int, Record]], documents: Sequence[Document]
+    ) -> Iterator[_Scored]:
+        table, used = self.run.documents, self._training_rows(choice.group)
+        usual = Usual.of(table["words"][used], table["sentences"][used])
+        predictions = self._ensemble(choice).predict([pooled for _, pooled in members])
+        for (at, pooled), prediction in zip(members, predictions, strict=True):
+            raised = flags(documents[at].text, sentence_texts(documents[at], pooled), usual)
+            yield at, pooled, replace(prediction, id=documents[at].id, flags=raised)
+
+    def _ensemble(self, choice: Choice) -> Ensemble:
+        if choice not in self._ensembles:
+            self._ensembles[choice] = Ensemble(self.run, self._head, choice, self._device)
+        return self._ensembles[choice]
+
+    def _put_encoder(self, choice: Choice | None) -> None:
+        if choice is None or choice == self._encoder_of:
+            return
+        protocol, weights = self.run.record.protocol, self._ensemble(choice).tuned
+        if self._encoder_of is None:
+            recipe = replace(self._plan.recipe, precision=protocol.train_precision)
+            self.pipeline.encoder = Encoder(recipe, self._device, trainable=protocol.unfreeze > 0)
+        with torch.no_grad():
+            for name, parameter in self.pipeline.encoder.top_parameters(protocol.unfreeze).items():
+                parameter.copy_(weights[name])
+        self._encoder_of = choice
+
+    def _training_rows(self, group: str) -> np.ndarray:
+        table = self.run.documents
+        return np.asarray((table["group"] == group) & (table["sentences"] > 0))
+
+    def _with_theta(
+        self, explained: Explanation, prediction: Prediction, group: str
+    ) -> Explanation:
+        """Theta of the text's own score or, without one, of its predicted score."""
+        record, table, rows = self.run.record, self.run.documents, self._training_rows(group)
+        source, labels = "the training texts", table["label"]
+        if record.task == "classification":
+            name = record.class_name(explained.label) or str(prediction.prediction)
+            same, source = labels == record.classes.index(name), f"{source} labelled {name}"
+        elif record.task == "regression" and prediction.score is not None:
+            scale = record.scales[group]
+            own = explained.label if isinstance(explained.label, float) else prediction.score
+            points = np.array([scale.nearest(label) for label in labels[rows]])
+            point = points[np.abs(points - own).argmin()]
+            same, source = np.abs(labels - point) <= scale.step / 2, f"{source} scored {point:g}"
+        else:
+            same = rows
+        theta = pooled_theta(table["similarity"][rows & same], table["sentences"][rows & same])
+        return (
+            with_theta(explained, theta, source) if theta and explained.similarities else explained
+        )

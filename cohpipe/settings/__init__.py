@@ -1,0 +1,1 @@
+"""Recipes (what the offline stage runs) and protocols (how heads are trained)."""

@@ -1,0 +1,38 @@
+"""What the offline stage runs. docs/settings.md describes each setting."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cohpipe.settings.fields import number
+
+Window = Literal["pair", "sentence", "document"]
+Foci = Literal["noun-phrase", "subword", "preferred-centre"]
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = "lite"
+
+    splitter: Literal["sentencex", "stanza"] = "sentencex"
+    splitter_model: str = ""
+    max_sentence_words: int = number(100)  # 0: never cut
+
+    parser: Literal["grammar", "benepar"] = "grammar"
+    parser_model: str = ""
+
+    encoder: str = "FacebookAI/roberta-base"
+    revision: str = ""  # "": the commit already in the cache, else the main branch
+    layers: tuple[int, ...] = ()  # counted from 1; none: the last
+    lowercase: bool = False
+    window: Window = "pair"
+    precision: Precision = "auto"
+    max_subwords: int = number(2048, least=8)  # in a window, if the encoder takes that many
+
+    np_words: int = number(3, least=1)
+    foci: Foci = "noun-phrase"
+    centering_threshold: float = number(0.95, least=-1, below=2)
+
+    # These change the speed and no result, so they are in no key.
+    batch_subwords: int = number(0)  # 0: chosen for the device
+    shard_documents: int = number(128, least=1)

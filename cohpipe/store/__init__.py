@@ -1,0 +1,1 @@
+"""The cache: keys and immutable shards."""

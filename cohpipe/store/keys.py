@@ -1,0 +1,42 @@
+"""How steps and documents are named in the cache."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cohpipe.files import checksum, fingerprint
+
+FORMAT = 1
+STEPS = ("split", "parse", "encode", "pool")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step under one choice of the settings that can change its result."""
+
+    name: str
+    version: int  # raised by hand when the code's result changes
+    settings: Mapping[str, object]
+    parents: tuple["Step", ...] = ()
+
+    @property
+    def key(self) -> str:
+        parents = [parent.key for parent in self.parents]
+        return fingerprint([self.name, self.version, dict(self.settings), parents])[:16]
+
+    @property
+    def all_settings(self) -> dict[str, object]:
+        """Its own settings and its ancestors'."""
+        inherited = {k: v for parent in self.parents for k, v in parent.all_settings.items()}
+        return {**inherited, **self.settings, f"{self.name}_version": self.version}
+
+
+def document_key(text: str, order: Sequence[int] | None = None) -> str:
+    """The name of a text, or of its sentences in a given order."""
+    key = checksum(text.encode("utf-8", "surrogatepass"))[:32]
+    return key if order is None else fingerprint([key, list(order)])[:32]
+
+
+def cache_root(given: str | os.PathLike[str] | None) -> Path:
+    return Path(given or os.environ.get("COHPIPE_CACHE") or "cache").expanduser().resolve()

@@ -1,0 +1,1 @@
+"""Folds, the training loop and fine-tuning."""

@@ -1,0 +1,197 @@
+"""One run from start to finish: features, folds, bundles, tables."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from cohpipe.corpora.corpus import Corpus, Skipped
+from cohpipe.errors import CohpipeError
+from cohpipe.execution import Execution, run_tasks
+from cohpipe.files import fingerprint
+from cohpipe.hardware import fastest_precision
+from cohpipe.heads.registry import source_hash
+from cohpipe.preprocessing.items import Item, chunks
+from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.preprocessing.plan import Plan
+from cohpipe.progress import log, progress
+from cohpipe.runs.record import Kind, RunRecord
+from cohpipe.runs.writer import RunWriter
+from cohpipe.settings.protocol import FINETUNING, Protocol
+from cohpipe.store.keys import document_key
+from cohpipe.training import groups as grouping
+from cohpipe.training.bundle import Bundle, Group, load_features, train_bundle
+from cohpipe.training.folds import folds_source
+from cohpipe.training.start import check_start
+from cohpipe.training.tables import finish_run
+from cohpipe.version import __version__
+
+VERSION = 1  # raised by hand when the same settings would train to another result
+LIBRARIES = ("torch", "transformers", "numpy")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    kind: Kind
+    corpus: Corpus
+    plan: Plan
+    protocol: Protocol
+    head: str
+    fold_lists: grouping.Lists = None
+    watch_test: bool = False
+    start_from: Path | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    folder: Path
+    preprocessed: Preprocessed
+    skipped: Sequence[Skipped]
+    bundles: int
+    trained: int  # by this call
+    finished: bool  # false while other shards are outstanding
+
+
+def run_experiment(
+    experiment: Experiment,
+    execution: Execution,
+    out: Path | None,
+    runs: Path,
+    *,
+    cached_only: bool = False,
+) -> Progress:
+    """Train what the run lacks. The same identity resumes, or is found finished."""
+    experiment = _settled(experiment, execution.device)
+    everything = replace(execution, shard=None)  # every shard of a run needs all the features
+    groups, skipped = _groups(experiment, everything, cached_only)
+    items = [item for group in groups for item in group.items]
+    start = check_start(experiment.start_from, experiment, groups) if experiment.start_from else ""
+    if experiment.kind == "finetune":
+        fill_cache(experiment.plan, items, everything, last="parse", cached_only=cached_only)
+    prepared = fill_cache(
+        experiment.plan, items, everything, thorough=True, cached_only=cached_only
+    )
+    record = _record(experiment, groups, start)
+    name = re.sub(r"\W+", "-", f"{Path(record.corpus).stem}-{record.head}", flags=re.ASCII)
+    folder = out or runs / f"{name.strip('-')}-{record.identity[:8]}"
+    writer = RunWriter(folder)
+    writer.begin(record)
+    bundles = _bundles(experiment, folder.resolve(), record, groups)
+    pending: list[Bundle] = []
+    if writer.finished:
+        log.info("%s is finished already.", folder)
+    else:
+        own = [bundle for at, bundle in enumerate(bundles) if execution.owns(at)]
+        pending = [bundle for bundle in own if not writer.read_bundle(bundle.name)]
+        if len(pending) < len(own):
+            log.info(
+                "Resuming %s: %d of %d bundles are done.", folder, len(own) - len(pending), len(own)
+            )
+        try:
+            with progress(f"train {record.head}", len(pending), "bundles") as advance:
+                for _ in run_tasks(train_bundle, pending, execution):
+                    advance(1)
+        finally:
+            load_features.cache_clear()
+        finish_run(writer, experiment.corpus, experiment.plan, groups, [b.name for b in bundles])
+    if not writer.finished and execution.shard is None:
+        raise CohpipeError(
+            f"Some jobs of {folder} did not finish. Run the same command again: it trains only "
+            "the bundles that are missing."
+        )
+    return Progress(folder, prepared, skipped, len(bundles), len(pending), writer.finished)
+
+
+def _settled(experiment: Experiment, device: str) -> Experiment:
+    protocol, tuning = experiment.protocol, experiment.kind == "finetune"
+    if protocol.train_precision == "auto":
+        precision = experiment.plan.recipe.precision if tuning else fastest_precision(device)
+        protocol = replace(protocol, train_precision=precision)
+    if tuning:
+        protocol = replace(protocol, bundle_seeds=1)
+    plan = replace(experiment.plan, ordered=experiment.kind == "shuffle-test")
+    return replace(experiment, protocol=protocol, plan=plan)
+
+
+def _groups(
+    experiment: Experiment, execution: Execution, cached_only: bool
+) -> tuple[list[Group], list[Skipped]]:
+    corpus, protocol, lists = experiment.corpus, experiment.protocol, experiment.fold_lists
+    if lists is None and corpus.known in ("gcdc", "toefl"):
+        log.info(
+            "Using %s; --folds-from or --download gives their own.", folds_source(corpus, False)
+        )
+    if experiment.kind != "shuffle-test":
+        return grouping.labelled_groups(corpus, protocol, lists), list(corpus.skipped)
+    positions = grouping.shuffle_candidates(corpus)
+    items = {at: Item(corpus.documents[at].text, corpus.documents[at].where) for at in positions}
+    plan = experiment.plan
+    fill_cache(
+        plan, [*items.values()], execution, last="split", thorough=True, cached_only=cached_only
+    )
+    store, sentences = plan.open_stores()["split"], {}
+    store.refresh()
+    for chunk in chunks(positions, lambda _: 0, 1024):
+        for at, split in zip(chunk, store.read([items[at].text_key for at in chunk]), strict=True):
+            sentences[at] = [items[at].text[start:end] for start, end in split["sentences"]]
+    groups, short = grouping.shuffled_groups(corpus, sentences, protocol, lists)
+    empty = {each.where for each in corpus.documents if not each.text}
+    return groups, [*(each for each in corpus.skipped if each.where in empty), *short]
+
+
+def _record(experiment: Experiment, groups: Sequence[Group], start: str) -> RunRecord:
+    corpus, plan, ranking = experiment.corpus, experiment.plan, experiment.kind == "shuffle-test"
+    store = plan.open_stores()["pool"]
+    store.refresh()
+    record = RunRecord(
+        identity="",
+        kind=experiment.kind,
+        head=experiment.head,
+        head_source=source_hash(experiment.head),
+        width=store.locate([groups[0].items[0].pool_key], ["document"])["document"][0].shape[1],
+        protocol=experiment.protocol,
+        recipe=plan.recipe,
+        keys=plan.keys,
+        corpus=corpus.name,
+        spec=corpus.spec,
+        task=groups[0].target.task,
+        classes=() if ranking else corpus.classes,
+        ordered=corpus.ordered,
+        groups=tuple(group.name for group in groups),
+        scales={} if ranking else dict(corpus.scales),
+        folds_source=folds_source(corpus, experiment.fold_lists is not None),
+        versions={"cohpipe": __version__, **{name: version(name) for name in LIBRARIES}},
+    )
+    settings: dict[str, Any] = asdict(record)
+    for name in ("recipe", "corpus", "spec", "versions"):  # the keys and the rows stand for these
+        del settings[name]
+    for name in ("name", *(() if experiment.kind == "finetune" else FINETUNING)):
+        del settings["protocol"][name]
+    rows = [(each.id, document_key(each.text), each.label, each.group) for each in corpus.documents]
+    folds = [fold.parts for group in groups for fold in group.folds]
+    identity = fingerprint([VERSION, settings, rows, folds, experiment.watch_test, start])
+    return replace(record, identity=identity)
+
+
+def _bundles(
+    experiment: Experiment, folder: Path, record: RunRecord, groups: Sequence[Group]
+) -> list[Bundle]:
+    protocol, start = experiment.protocol, experiment.start_from
+    seeds = range(protocol.first_seed, protocol.first_seed + protocol.seeds)
+    return [
+        Bundle(
+            folder,
+            record,
+            experiment.plan,
+            group,
+            fold,
+            tuple(seeds[at : at + protocol.bundle_seeds]),
+            experiment.watch_test,
+            start.resolve() if start else None,
+        )
+        for group in groups
+        for fold in group.folds
+        for at in range(0, len(seeds), protocol.bundle_seeds)
+    ]

@@ -1,0 +1,76 @@
+"""Joining a run's bundles into its final tables."""
+
+from collections.abc import Sequence
+
+from cohpipe.corpora.corpus import Corpus
+from cohpipe.features.foci import focus_similarities
+from cohpipe.preprocessing.cached import CachedInputs
+from cohpipe.preprocessing.plan import Plan
+from cohpipe.runs.writer import Rows, RunWriter
+from cohpipe.store.keys import document_key
+from cohpipe.training.bundle import Group
+from cohpipe.training.groups import label_number
+
+
+def finish_run(
+    writer: RunWriter, corpus: Corpus, plan: Plan, groups: Sequence[Group], names: Sequence[str]
+) -> None:
+    """Write the tables if every bundle is there; else do nothing."""
+    bundles = []
+    for name in names:
+        if (bundle := writer.read_bundle(name)) is None:
+            return
+        bundles.append(bundle)
+    predictions = [
+        {**row, "id": corpus.documents[row["document"]].id}
+        for bundle in bundles
+        for row in bundle["predictions"]
+    ]
+    folds = [
+        {"group": group.name, "fold": fold.number, "part": part, "document": at}
+        for group in groups
+        for fold in group.folds
+        for part, positions in fold.parts.items()
+        for at in positions
+    ]
+    tables = {
+        "documents": _documents(corpus, plan, groups),
+        "folds": folds,
+        "predictions": predictions,
+        "baselines": [row for bundle in bundles for row in bundle["baselines"]],
+        "curves": [row for bundle in bundles for row in bundle["curves"]],
+    }
+    result = {
+        "models": [model for bundle in bundles for model in bundle["models"]],
+        "parameters": bundles[0]["parameters"],
+        "training_seconds": sum(bundle["seconds"] for bundle in bundles),
+    }
+    writer.finish(tables, {k: v for bundle in bundles for k, v in bundle["files"].items()}, result)
+
+
+def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> Rows:
+    """What scoring needs to know of the training texts. The texts themselves stay out of a run."""
+    originals = {
+        int(at): group.items[row].pool_key
+        for group in groups
+        for at, row in zip(group.examples.documents, group.examples.rows[:, 0], strict=True)
+    }
+    inputs = CachedInputs(plan.open_stores()["pool"], list(originals.values()), ["foci"])
+    places = {at: place for place, at in enumerate(originals)}
+    rows = []
+    for at, document in enumerate(corpus.documents):
+        used = at in places
+        rows.append(
+            {
+                "id": document.id,
+                "key": document_key(document.text),
+                "group": document.group,
+                "label": label_number(corpus, document),
+                "words": len(document.text.split()),
+                "sentences": int(inputs.sentences[places[at]]) if used else 0,
+                "similarity": float(focus_similarities(inputs[places[at]]["foci"]).mean())
+                if used
+                else float("nan"),
+            }
+        )
+    return rows

@@ -1,0 +1,31 @@
+"""Random inputs for heads."""
+
+import torch
+
+from cohpipe.features.table import Table
+
+WIDTH = 16
+
+
+def random_table(counts, seed=0):
+    """Documents with these numbers of sentences."""
+    torch.manual_seed(seed)
+    documents = []
+    for count in counts:
+        sentences = torch.randn(count, WIDTH)
+        earlier = torch.arange(count) - 1
+        documents.append(
+            {
+                "document": sentences.mean(0, keepdim=True),
+                "sentences": sentences,
+                "foci": torch.randn(max(count - 1, 1), WIDTH),
+                "last_states": torch.randn(count, WIDTH),
+                "edges": torch.stack([earlier, torch.where(earlier % 3 == 2, 0, -1)], 1)
+                .int()
+                .clamp_max(earlier[:, None]),
+                "grid": torch.rand(1, 80),
+                "graph": torch.rand(1, 1),
+                "length": torch.rand(1, 1),
+            }
+        )
+    return Table.of(documents, counts)
