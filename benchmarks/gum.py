@@ -1,0 +1,42 @@
+"""F1 of the `lite` splitter and parser on GUM, over exact spans: python benchmarks/gum.py PATH
+
+PATH is JSON Lines with `text`, `sentences` and `noun_phrases` (`start`, `end`, `base`).
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from cohpipe.preprocessing.language.tools import load_parser, load_splitter
+
+Located = set[tuple[int, int, int]]  # document, start, end
+
+
+def f1(found: Located, gold: Located) -> float:
+    return 200 * len(found & gold) / max(1, len(found) + len(gold))
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """Sentence F1 and base-NP F1, in percent. Every phrase that the parser gives is counted."""
+    with path.open(encoding="utf-8") as lines:
+        documents = [json.loads(line) for line in lines if line.strip()]
+    texts = [document["text"] for document in documents]
+    splits = load_splitter("sentencex", "", 100, "cpu")(texts)
+    parses = load_parser("grammar", "", "cpu")(texts, splits)
+    sentences = {(n, *span) for n, split in enumerate(splits) for span in split.sentences.tolist()}
+    phrases = {(n, *span) for n, parse in enumerate(parses) for span in parse.phrases.tolist()}
+    gold_sentences = {(n, *span) for n, gold in enumerate(documents) for span in gold["sentences"]}
+    gold_phrases = {
+        (n, phrase["start"], phrase["end"])
+        for n, gold in enumerate(documents)
+        for phrase in gold["noun_phrases"]
+        if phrase["base"]
+    }
+    return f1(sentences, gold_sentences), f1(phrases, gold_phrases)
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("path", type=Path)
+    sentence_f1, phrase_f1 = measure(arguments.parse_args().path)
+    print(f"sentence F1 {sentence_f1:.1f}\nbase-NP F1  {phrase_f1:.1f}")

@@ -1,0 +1,121 @@
+"""An epoch from the cache against epochs that encode again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import mean
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from benchmarks.timing import Figure, seconds
+from cohpipe.features.document import pool_document
+from cohpipe.features.table import Streamed
+from cohpipe.features.windows import interpolate
+from cohpipe.hardware import fastest_precision
+from cohpipe.heads.entity import Entity
+from cohpipe.heads.model import Model, model_inputs
+from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.settings.loading import load_protocol
+from cohpipe.training.bundle import load_features
+from cohpipe.training.groups import labelled_groups
+from cohpipe.training.loop import Loop
+from cohpipe.training.members import Members
+
+BATCH = 32
+
+
+class Bench:
+    def __init__(self, pipeline: Pipeline, corpus) -> None:
+        self.pipeline, self.plan = pipeline, pipeline.plan
+        self.paper = load_protocol("paper", {"train_precision": "float32"})
+        self.compact = load_protocol("compact", {})
+        self.group = labelled_groups(corpus, self.compact, None)[0]
+        self.train = self.group.examples.of(self.group.folds[0].train)
+        self.steps = math.ceil(len(self.train) / BATCH)
+
+    def members(self, protocol, source, seeds: int, device: str = "cpu") -> Members:
+        models = [Model(Entity, self.pipeline.encoder.width, 1, protocol) for _ in range(seeds)]
+        return Members(models, source, "regression", protocol, device)
+
+    def cached_epoch(self, protocol, seeds: int, device: str = "cpu") -> float:
+        """Seconds for each seed, of a whole epoch after a first one."""
+        inputs = model_inputs(Entity, protocol)
+        source, _ = load_features(self.plan, self.group.items, inputs, device)
+        members = self.members(protocol, source, seeds, device)
+        loop = Loop(members, range(seeds), 0, self.group.target, protocol, "the benchmark")
+        for epoch in range(1 if device == "cpu" else 8):  # a GPU captures its graphs first
+            loop.train_epoch(self.train, epoch)
+        return seconds(lambda: loop.train_epoch(self.train, 9)) / seeds
+
+    def encoding_epoch(self, encode, steps: int, protocol) -> float:
+        """Seconds of an epoch that encodes each batch anew, extrapolated from a few steps."""
+        batches = np.random.default_rng(0).permutation(self.train.rows)[: steps * BATCH]
+        items = [self.group.items[row] for row in batches[:, 0]]
+        subwords = self.pipeline.subwords(items)
+        layouts = [
+            self.pipeline.layout(item, each.offsets, each.lengths)
+            for item, each in zip(items, subwords, strict=True)
+        ]
+
+        @torch.no_grad()
+        def produce(rows):
+            states = encode([subwords[row].sentences for row in rows])
+            return [
+                pool_document(own, np.zeros(len(own), np.float32), layouts[row], self.plan.recipe)[
+                    0
+                ]
+                for row, own in zip(rows, states, strict=True)
+            ]
+
+        source = Streamed(produce, np.array([len(each.sentences) for each in subwords]))
+        members, targets = self.members(protocol, source, 1), torch.zeros(1, BATCH)
+        rows = np.arange(len(items)).reshape(steps, 1, BATCH, 1)
+        return self.steps * mean(seconds(lambda r=r: members.step(r, targets)) for r in rows)
+
+    def position_by_position(self):
+        """The papers' way: all twelve layers in float32, over the batch's first pairs, then its
+        second ones, and so on. Documents that have ended stay in the batch as padding."""
+        model = AutoModel.from_pretrained(self.plan.recipe.encoder, add_pooling_layer=False).eval()
+        encoder = self.pipeline.encoder
+
+        def encode(documents):
+            cuts = [encoder.windows(sentences) for sentences in documents]
+            states = [[] for _ in documents]
+            for position in range(max(map(len, cuts))):
+                rows = [own[position][1] if position < len(own) else () for own in cuts]
+                longest = max(map(len, rows))
+                ids = torch.tensor(
+                    [[*row, *[encoder.tokenizer.pad] * (longest - len(row))] for row in rows]
+                )
+                mask = (ids != encoder.tokenizer.pad).long()
+                hidden = model(input_ids=ids, attention_mask=mask).last_hidden_state
+                for own, row, values in zip(states, rows, hidden, strict=True):
+                    own += [values[1 : len(row) - 1].clone()] if row else []
+            return [
+                interpolate([r for r, _ in cut], own) for cut, own in zip(cuts, states, strict=True)
+            ]
+
+        return encode
+
+
+def measure(pipeline: Pipeline, corpus, baseline_steps: int) -> Iterator[Figure]:
+    bench = Bench(pipeline, corpus)
+    paper = replace(bench.paper, train_precision=fastest_precision("cpu"))
+    slow = bench.encoding_epoch(bench.position_by_position(), baseline_steps, bench.paper)
+    again = bench.encoding_epoch(lambda d: [s.values for s in pipeline.encoder(d)], 4, paper)
+    for name, ours, target in (
+        ("paper-size entity", bench.cached_epoch(paper, 1), 500),
+        ("compact entity, 10 seeds", bench.cached_epoch(bench.compact, 10), 15_000),
+    ):
+        parts = {"seconds_for_each_seed": ours, "steps": bench.steps}
+        extrapolated = {**parts, "extrapolated_seconds": slow, "timed_steps": baseline_steps}
+        yield Figure(f"{name}: the papers' epoch / ours", slow / ours, target, None, extrapolated)
+        extrapolated = {**parts, "extrapolated_seconds": again, "timed_steps": 4}
+        yield Figure(f"{name}: a well-batched epoch / ours", again / ours, parts=extrapolated)
+    if torch.cuda.is_available():
+        protocol = replace(bench.paper, train_precision=fastest_precision("cuda"))
+        step = 1000 * bench.cached_epoch(protocol, 10, "cuda") / bench.steps
+        parts = {"gpu": torch.cuda.get_device_name()}
+        yield Figure("CUDA, paper size: ms for each seed's step", step, at_most=1.5, parts=parts)
