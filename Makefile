@@ -8,9 +8,11 @@ DATA ?= ../shared/data/ellipse
 
 setup: $(READY)
 
+# pip would compile the modules on one core. Like pip, go on past those written for another Python.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+	$(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV)/lib cohpipe || true
 	touch $@
 
 demo: $(READY)
