@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 from cohpipe.preprocessing.language.tools import load_parser, load_splitter
+from cohpipe.settings.loading import load_recipe
 
 Located = set[tuple[int, int, int]]  # document, start, end
 
@@ -21,8 +22,10 @@ def measure(path: Path) -> tuple[float, float]:
     with path.open(encoding="utf-8") as lines:
         documents = [json.loads(line) for line in lines if line.strip()]
     texts = [document["text"] for document in documents]
-    splits = load_splitter("sentencex", "", 100, "cpu")(texts)
-    parses = load_parser("grammar", "", "cpu")(texts, splits)
+    lite = load_recipe("lite", None, {})
+    splitter = load_splitter(lite.splitter, lite.splitter_model, lite.max_sentence_words, "cpu")
+    splits = splitter(texts)
+    parses = load_parser(lite.parser, lite.parser_model, "cpu")(texts, splits)
     sentences = {(n, *span) for n, split in enumerate(splits) for span in split.sentences.tolist()}
     phrases = {(n, *span) for n, parse in enumerate(parses) for span in parse.phrases.tolist()}
     gold_sentences = {(n, *span) for n, gold in enumerate(documents) for span in gold["sentences"]}

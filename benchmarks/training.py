@@ -24,6 +24,7 @@ from cohpipe.training.loop import Loop
 from cohpipe.training.members import Members
 
 BATCH = 32
+WELL_BATCHED_STEPS = 4
 
 
 class Bench:
@@ -104,7 +105,9 @@ def measure(pipeline: Pipeline, corpus, baseline_steps: int) -> Iterator[Figure]
     bench = Bench(pipeline, corpus)
     paper = replace(bench.paper, train_precision=fastest_precision("cpu"))
     slow = bench.encoding_epoch(bench.position_by_position(), baseline_steps, bench.paper)
-    again = bench.encoding_epoch(lambda d: [s.values for s in pipeline.encoder(d)], 4, paper)
+    again = bench.encoding_epoch(
+        lambda d: [s.values for s in pipeline.encoder(d)], WELL_BATCHED_STEPS, paper
+    )
     for name, ours, target in (
         ("paper-size entity", bench.cached_epoch(paper, 1), 500),
         ("compact entity, 10 seeds", bench.cached_epoch(bench.compact, 10), 15_000),
@@ -112,7 +115,7 @@ def measure(pipeline: Pipeline, corpus, baseline_steps: int) -> Iterator[Figure]
         parts = {"seconds_for_each_seed": ours, "steps": bench.steps}
         extrapolated = {**parts, "extrapolated_seconds": slow, "timed_steps": baseline_steps}
         yield Figure(f"{name}: the papers' epoch / ours", slow / ours, target, None, extrapolated)
-        extrapolated = {**parts, "extrapolated_seconds": again, "timed_steps": 4}
+        extrapolated = {**parts, "extrapolated_seconds": again, "timed_steps": WELL_BATCHED_STEPS}
         yield Figure(f"{name}: a well-batched epoch / ours", again / ours, parts=extrapolated)
     if torch.cuda.is_available():
         protocol = replace(bench.paper, train_precision=fastest_precision("cuda"))
