@@ -1,8 +1,23 @@
 """Why a text got its score: what scoring hands to the reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Span = tuple[int, int]  # character offsets into the text, the end excluded
+Parts = dict[str, float | None]  # from 0 to 1, higher is better; None where nothing can be judged
+
+PARTS = ("order", "topic", "repetition", "fluency")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A sentence that lowered one part of the score, and what a writer can do about it."""
+
+    sentence: int  # counted from 0; the message counts from 1, as people do
+    kind: str  # off-topic, repeat, order, reference or hard-to-read
+    probability: float
+    message: str
+    part: str
+    other: int | None = None  # the sentence that it repeats, or should stand before
 
 
 @dataclass(frozen=True)
@@ -35,3 +50,7 @@ class Explanation:
     consistency: float | None = None  # 1 - count(similarity < theta) / number of foci
     label: float | str | None = None
     flags: tuple[str, ...] = ()
+    parts: Parts = field(default_factory=dict)  # empty unless the ready scorer read the text
+    sentence_parts: tuple[Parts, ...] = ()
+    checked: bool = False  # whether faults were looked for
+    faults: tuple[Fault, ...] = ()  # in the order of the text

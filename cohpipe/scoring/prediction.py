@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from cohpipe.evaluation.explanation import Parts
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -13,3 +15,4 @@ class Prediction:
     probabilities: dict[str, float] = field(default_factory=dict)
     spread: float | None = None  # the standard deviation of `score` between the run's models
     flags: tuple[str, ...] = ()
+    parts: Parts = field(default_factory=dict)  # of the ready scorer
