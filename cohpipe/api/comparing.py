@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from cohpipe.errors import CohpipeError
-from cohpipe.reports.comparison import Comparison, compare_runs
+from cohpipe.experiments.comparison import Comparison, compare_runs
 from cohpipe.runs.run import Run
 
 

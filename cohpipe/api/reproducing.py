@@ -6,10 +6,10 @@ from dataclasses import replace
 from cohpipe.api.request import Request
 from cohpipe.api.training import Result, Training, train
 from cohpipe.corpora.corpus import Corpus, Skipped
+from cohpipe.experiments.catalogue import RowSpec, TableSpec
+from cohpipe.experiments.reproduction import Reproduction, assemble
 from cohpipe.heads.registry import find_head
 from cohpipe.progress import log
-from cohpipe.reports.catalogue import RowSpec, TableSpec
-from cohpipe.reports.reproduction import Reproduction, assemble
 from cohpipe.reports.summary import Summary
 from cohpipe.settings.loading import load_protocol
 

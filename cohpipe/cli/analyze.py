@@ -51,12 +51,12 @@ def analyze(
 
     The corpus is read as the run read it. Give --corpus if it has moved.
     """
-    from cohpipe.api.analyzing import report
-    from cohpipe.reports.analysis.findings import findings
-    from cohpipe.reports.analysis.page import tables_folder
+    from cohpipe.analysis.findings import findings
+    from cohpipe.analysis.page import tables_folder
+    from cohpipe.api import analyzing
 
     check_page(out)
-    analysis = report.analyze(run, request, out, **options)
+    analysis = analyzing.analyze(run, request, out, **options)
     noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
     found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}
     show(

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: bool) -> None:
     """Set runs side by side, with intervals and significance."""
     from cohpipe.api import comparing
-    from cohpipe.reports.comparison_table import render_comparison
+    from cohpipe.experiments.comparison_table import render_comparison
 
     comparison = comparing.compare(runs, metric)
     show(as_json, comparison, render_comparison(comparison, form))
@@ -55,8 +55,7 @@ def reproduce(
     **given: Any,
 ) -> None:
     """Run one of the papers' tables, or list them."""
-    from cohpipe.reports.catalogue import find_table
-    from cohpipe.reports.catalogue_table import catalogue_table, entries
+    from cohpipe.experiments.catalogue import catalogue_table, entries, find_table
 
     if name is None:
         listed = entries()
@@ -69,7 +68,7 @@ def reproduce(
 
     from cohpipe.api import reproducing
     from cohpipe.api.training import Training
-    from cohpipe.reports.reproduction_table import render_reproduction
+    from cohpipe.experiments.reproduction_table import render_reproduction
 
     result = reproducing.reproduce(table, request, Training(runs=runs, **given), added_heads)
     show(as_json, result, render_reproduction(result, form))

@@ -1,1 +1,1 @@
-"""Metrics, significance and analyses: plain functions on arrays."""
+"""Metrics and significance: plain functions on arrays."""

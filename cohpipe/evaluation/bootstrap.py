@@ -8,7 +8,7 @@ import numpy as np
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Floats, metric_names
 from cohpipe.evaluation.moments import from_sums, row_terms
-from cohpipe.evaluation.outcomes import Outcomes, Rows, defined_mean
+from cohpipe.evaluation.outcomes import Indices, Outcomes, defined_mean
 
 _WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory, whatever the corpus and the resamples
 
@@ -18,7 +18,7 @@ class _Model:
     """What one (group, fold, seed) adds to the sums, for each unit that it was tested on."""
 
     seed: int  # its position in the run's seeds
-    units: Rows
+    units: Indices
     terms: Floats  # [terms, units]
 
 
@@ -80,7 +80,7 @@ def resampled_scores(
     return [defined_mean(tables, axis=0) for tables in by_group]
 
 
-def _units(runs: Sequence[Outcomes], group: str) -> tuple[Rows, Rows]:
+def _units(runs: Sequence[Outcomes], group: str) -> tuple[Indices, Indices]:
     """A group's documents, sorted, and the unit of each, numbered from 0."""
     rows = runs[0].group == group
     documents, first = np.unique(runs[0].document[rows], return_index=True)
@@ -95,7 +95,7 @@ def _units(runs: Sequence[Outcomes], group: str) -> tuple[Rows, Rows]:
 
 
 def _models(
-    run: Outcomes, group: str, metric: str, documents: Rows, units: Rows
+    run: Outcomes, group: str, metric: str, documents: Indices, units: Indices
 ) -> Iterator[_Model]:
     target, seeds = run.targets[group], run.seeds
     if metric not in metric_names(target):

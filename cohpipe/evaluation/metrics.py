@@ -73,14 +73,6 @@ def pearson(a: ArrayLike, b: ArrayLike) -> float:
     return float(np.clip(covariance / (x.std() * y.std()), -1, 1))
 
 
-def qwk(labels: ArrayLike, predictions: ArrayLike, scale: Scale) -> float:
-    """Quadratic weighted kappa on the scale's points, the unused ones counted too."""
-    gold, predicted = _floats(labels), _floats(predictions)
-    if not (_usable(gold) and _usable(predicted)):
-        return nan
-    return _kappa(to_points(gold, scale), to_points(predicted, scale))
-
-
 def to_points(values: ArrayLike, scale: Scale) -> NDArray[np.int64]:
     """The index of the point that `Scale.nearest` gives for each value."""
     steps = (np.clip(_floats(values), scale.low, scale.high) - scale.low) / scale.step

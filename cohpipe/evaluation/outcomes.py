@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.metrics import Floats, Target, measure, metric_names
 
-Rows: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Outcomes:
             targets={name: self.targets[name]},
         )
 
-    def cells(self, group: str) -> Iterator[tuple[int, int, Rows]]:
+    def cells(self, group: str) -> Iterator[tuple[int, int, Indices]]:
         """The fold, the seed and the rows of each of a group's models."""
         in_group = np.flatnonzero(self.group == group)
         for fold in np.unique(self.fold[in_group]):

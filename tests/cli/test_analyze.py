@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import cohpipe
-from cohpipe.api.analyzing.texts import pair_up
+from cohpipe.analysis.matching import pair_up
 from cohpipe.runs.run import Run
 from tests.support.browser import assert_fits_a_phone, open_page
 from tests.support.commands import cli, refusal, write_csv

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cohpipe.reports.catalogue import tables
+from cohpipe.experiments.catalogue import tables
 from cohpipe.runs.run import Run
 from tests.support import layouts
 from tests.support.commands import cli, computed, invoke, refusal, write_csv

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score, root_mean_squared_error
 
-from cohpipe.evaluation.metrics import Target, main_metric, measure, pearson, qwk, to_points
+from cohpipe.evaluation.metrics import Target, main_metric, measure, pearson, to_points
 from cohpipe.scale import Scale
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -52,6 +52,10 @@ def test_unordered_classes_have_no_kappa():
 
 def test_a_regression_without_a_scale_rounds_nothing():
     assert measure(Target("regression"), [1, 2], [2, 3]) == {"pearson": 1, "rmse": 1}
+
+
+def qwk(labels, predictions, scale):
+    return measure(Target("regression", scale), labels, predictions)["qwk"]
 
 
 def test_kappa_counts_the_unused_points():

@@ -1,11 +1,14 @@
 """How a model's errors differ between subgroups of the writers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.evaluation.estimates import Estimate, mean_of
+from cohpipe.analysis.estimates import Estimate, mean_of, share_of
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.corpora.cells import number
 from cohpipe.evaluation.metrics import Floats, is_constant
 
 SMALL_GROUP = 50  # documents; below this an SMD's interval is wider than about ±0.2
@@ -24,6 +27,31 @@ class SubgroupErrors:
     @property
     def notable(self) -> bool:
         return is_notable(*self.smd) or is_notable(*self.rescaled_smd)
+
+
+def subgroup_rows(held: HeldOut, panel: Panel, column: str, cells: Sequence[str]) -> list[Row]:
+    own = panel.members & held.tested
+    values, labels, predictions = (
+        np.array(cells, object)[own],
+        held.label[own],
+        held.prediction[own],
+    )
+    rows = []
+    for value in sorted(set(values), key=lambda v: (number(v) is None, number(v) or 0, v)):
+        members = values == value
+        row: Row = {"group": panel.name, "column": column, "value": value}
+        row |= {"documents": int(members.sum()), "small": bool(members.sum() < SMALL_GROUP)}
+        row |= share_of(held.credit[own][members]).named("accuracy")
+        if held.on_a_scale:
+            first = held.run.record.task == "classification"  # classes count from 1 for a reader
+            row["mean_label"] = float(labels[members].mean() + first)
+            row["mean_prediction"] = float(predictions[members].mean() + first)
+            errors = subgroup_errors(labels, predictions, members)
+            for name, estimate in vars(errors).items():
+                row |= estimate.named(name)
+            row["notable"] = errors.notable
+        rows.append(row)
+    return rows
 
 
 def is_notable(smd: float, low: float, high: float) -> bool:

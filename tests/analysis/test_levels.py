@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
-from cohpipe.evaluation.levels import Levels, confusion
+from cohpipe.analysis.levels import Levels, confusion
 from cohpipe.scale import Scale
 
 

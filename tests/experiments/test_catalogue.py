@@ -3,8 +3,8 @@ from statistics import fmean
 
 import pytest
 
+from cohpipe.experiments.catalogue import tables
 from cohpipe.heads.registry import HEADS
-from cohpipe.reports.catalogue import tables
 
 PAPERS = {
     "2022": "entity-local-coherence-2022.txt",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from cohpipe.reports.catalogue import Figure, TableSpec, find_table
-from cohpipe.reports.comparison_table import p_value
-from cohpipe.reports.reproduction import Reproduction, Row, Setup
+from cohpipe.experiments.catalogue import Figure, TableSpec, find_table
+from cohpipe.experiments.comparison_table import p_value
+from cohpipe.experiments.reproduction import Reproduction, RowResult, Setup
 from cohpipe.reports.tables import Format, Table, figure
 
 _OPTIMISTIC = "best on test (optimistic)"
@@ -13,9 +13,9 @@ _T_TEST = "p against published"
 
 def render_reproduction(result: Reproduction, form: Format = "text") -> str:
     table = find_table(result.table)
-    layout = _Layout(table, result)
-    lines = [line for row in (*result.rows, *result.baselines) for line in layout.lines(row)]
-    columns = layout.columns(with_runs=form == "csv")
+    shown = _Columns(table, result)
+    lines = [line for row in (*result.rows, *result.baselines) for line in shown.lines(row)]
+    columns = shown.columns(with_runs=form == "csv")
     grid = [[line.get(key, "") for key in columns] for line in lines]
     notes = list(_notes(table, result))
     if form == "text":
@@ -23,7 +23,7 @@ def render_reproduction(result: Reproduction, form: Format = "text") -> str:
     return Table(list(columns.values()), grid, _title(table, result), notes).render(form)
 
 
-class _Layout:
+class _Columns:
     """Cells are found by key, so that a user's group may have any name."""
 
     def __init__(self, table: TableSpec, result: Reproduction) -> None:
@@ -48,7 +48,7 @@ class _Layout:
         groups = {f"group {g}": f"group {g}" if g in taken else g for g in self._groups}
         return {"name": "model", **groups, **own}
 
-    def lines(self, row: Row) -> Iterator[dict[str, str]]:
+    def lines(self, row: RowResult) -> Iterator[dict[str, str]]:
         """Our figures, then the paper's for each group where it gives them."""
         published = {}
         if row.published and self._result.same_task:
@@ -64,7 +64,7 @@ class _Layout:
         if published:
             yield {"name": f"{row.name} (published)", **published}
 
-    def _ours(self, row: Row) -> dict[str, str]:
+    def _ours(self, row: RowResult) -> dict[str, str]:
         percent = self._metric == "accuracy"
         other = (row.validation if self._other_part == "validation" else row.metrics) or {}
         cells = {

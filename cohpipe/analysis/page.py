@@ -6,12 +6,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from cohpipe.analysis.fairness import NOTABLE_SMD, SMALL_GROUP
+from cohpipe.analysis.findings import CHANGES, findings
+from cohpipe.analysis.held_out import Row
+from cohpipe.analysis.report import Analysis
 from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW
-from cohpipe.evaluation.fairness import NOTABLE_SMD, SMALL_GROUP
 from cohpipe.files import write_atomically
-from cohpipe.reports.analysis.findings import CHANGES, findings
-from cohpipe.reports.analysis.held_out import Row
-from cohpipe.reports.analysis.tables import Analysis
 from cohpipe.reports.pages import render
 from cohpipe.reports.plots import Series, bar_plot, line_plot
 from cohpipe.reports.rows import write_rows

@@ -8,8 +8,8 @@ from typing import Literal
 from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.evaluation.outcomes import Outcomes, seed_scores, summarise
 from cohpipe.evaluation.significance import one_sample_p
+from cohpipe.experiments.catalogue import Figure, Published, RowSpec, TableSpec
 from cohpipe.heads.registry import HEADS
-from cohpipe.reports.catalogue import Figure, Published, RowSpec, TableSpec
 from cohpipe.reports.summary import BASELINES, START, Metrics, Summary, run_outcomes
 from cohpipe.runs.run import Run
 
@@ -17,7 +17,7 @@ Status = Literal["trained", "unfinished", "published only", "baseline"]
 
 
 @dataclass(frozen=True)
-class Row:
+class RowResult:
     """`mean`, `sd` and `groups` are the table's metric on the table's part."""
 
     name: str
@@ -58,8 +58,8 @@ class Reproduction:
     part: str
     same_task: bool  # whether the corpus and its labels are those of the published figures
     setup: Setup | None  # None until a run has finished
-    rows: list[Row]
-    baselines: list[Row]
+    rows: list[RowResult]
+    baselines: list[RowResult]
     skipped: list[Skipped]
     finished: bool
 
@@ -77,7 +77,9 @@ def assemble(
     testable = same_task and setup is not None and set(setup.groups) == set(table.groups)
     rows = []
     for spec, result in results:
-        row = Row(spec.name, "published only", spec.head, spec.settings, published=spec.published)
+        row = RowResult(
+            spec.name, "published only", spec.head, spec.settings, published=spec.published
+        )
         if isinstance(result, Summary):
             row = _trained(row, result, table.part, testable)
         elif result is not None:
@@ -123,7 +125,7 @@ def _setup(table: TableSpec, done: Sequence[tuple[Summary, Run]]) -> Setup:
     )
 
 
-def _trained(row: Row, summary: Summary, part: str, testable: bool) -> Row:
+def _trained(row: RowResult, summary: Summary, part: str, testable: bool) -> RowResult:
     outcomes = run_outcomes(Run(summary.run), part=part)
     published = row.published.mean if row.published and testable else None
     scores = seed_scores(outcomes)[summary.metric]
@@ -139,7 +141,7 @@ def _trained(row: Row, summary: Summary, part: str, testable: bool) -> Row:
     )
 
 
-def _scored(row: Row, outcomes: Outcomes, metric: str) -> Row:
+def _scored(row: RowResult, outcomes: Outcomes, metric: str) -> RowResult:
     groups = {
         group: Figure(**summarise(outcomes.of_group(group))[metric]) for group in outcomes.targets
     }
@@ -147,7 +149,7 @@ def _scored(row: Row, outcomes: Outcomes, metric: str) -> Row:
     return replace(row, mean=whole["mean"], sd=whole["sd"], groups=groups)
 
 
-def _baselines(done: Sequence[tuple[Summary, Run]], part: str) -> Iterator[Row]:
+def _baselines(done: Sequence[tuple[Summary, Run]], part: str) -> Iterator[RowResult]:
     """What reads the mean sentence vector is given once for each window, the rest once."""
     sources: dict[str, tuple[str, Summary, Run]] = {}
     for baseline in (START, *BASELINES):
@@ -160,7 +162,7 @@ def _baselines(done: Sequence[tuple[Summary, Run]], part: str) -> Iterator[Row]:
     for name, (baseline, summary, run) in sources.items():
         sides = {p: run_outcomes(run, part=p, baseline=baseline) for p in ("test", "validation")}
         metrics, validation = map(summarise, sides.values())
-        row = Row(name, "baseline", metrics=metrics, validation=validation)
+        row = RowResult(name, "baseline", metrics=metrics, validation=validation)
         yield _scored(row, sides[part], summary.metric)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cohpipe.reports.comparison import Comparison, Pair, RunScores, Score, Scores
+from cohpipe.experiments.comparison import Comparison, Pair, RunScores, Score, Scores
 from cohpipe.reports.summary import BASELINES
 from cohpipe.reports.tables import Format, Table, figure
 

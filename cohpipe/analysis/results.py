@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from cohpipe.analysis.held_out import Row
 from cohpipe.evaluation.outcomes import Outcomes, defined_mean, summarise
 from cohpipe.evaluation.significance import compare_pair
-from cohpipe.reports.analysis.held_out import Row
 from cohpipe.reports.summary import BASELINES, START, has_start, run_outcomes
 from cohpipe.runs.run import Run
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from cohpipe.analysis.levels import Levels
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus
-from cohpipe.evaluation.levels import Levels
 from cohpipe.evaluation.metrics import Floats, categories, ranking_credit
 from cohpipe.reports.summary import target_of
 from cohpipe.runs.run import Run

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cohpipe.evaluation.estimates import mean_of
-from cohpipe.evaluation.levels import confusion
-from cohpipe.reports.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.analysis.estimates import mean_of
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.analysis.levels import confusion
 
 LISTED = 50  # documents in a table of the worst
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from cohpipe.analysis import fairness, foci, mistakes, probes, raters, results, validity
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.evaluation.metrics import Floats, main_metric
-from cohpipe.reports.analysis import foci, mistakes, results, validity
-from cohpipe.reports.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.reports.summary import target_of
 
 _NO_LABELS = "A shuffle test ranks a text against its shuffles, and predicts no label."
@@ -23,7 +23,7 @@ class Evidence:
     traits: Mapping[str, Floats]
     subgroups: Mapping[str, Sequence[str]]
     ratings: Floats  # [documents, raters]
-    shifts: Sequence[validity.Shift]
+    shifts: Sequence[probes.Shift]
     why_no_shifts: str
     other: HeldOut | None
     shared: Sequence[tuple[int, int]]  # the positions of a document in this and in the other run
@@ -66,16 +66,16 @@ def analysis_of(evidence: Evidence) -> Analysis:
     add("correlations", rows, unscaled)
     rows = each(lambda p: validity.partial_rows(held, p, e.traits), scaled)
     add("partial_correlations", rows, unscaled)
-    add("probes", each(lambda p: validity.probe_rows(p, e.shifts)), e.why_no_shifts)
+    add("probes", each(lambda p: probes.probe_rows(p, e.shifts)), e.why_no_shifts)
     ids = run.documents["id"]
     rows = [{"id": ids[shift.document], **vars(shift)} for shift in e.shifts]
     add("probe_texts", rows, e.why_no_shifts)
     rows = each(
-        lambda p: [r for c in e.subgroups.items() for r in validity.subgroup_rows(held, p, *c)]
+        lambda p: [r for c in e.subgroups.items() for r in fairness.subgroup_rows(held, p, *c)]
     )
     add("subgroups", rows, "No columns were named. Give them with --subgroup.")
     single = "No test document has several ratings. If the corpus has them, give --rater-columns."
-    rows = each(lambda p: validity.rater_rows(held, p, e.ratings), scaled)
+    rows = each(lambda p: raters.rater_rows(held, p, e.ratings), scaled)
     add("raters", rows, single if scaled else unscaled)
 
     add("foci", foci.focus_rows(held, e.panels, e.readings), "The texts have no foci.")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cohpipe.evaluation.estimates import correlation, mean_of, share_of
-from cohpipe.evaluation.fairness import subgroup_errors
+from cohpipe.analysis.estimates import correlation, mean_of, share_of
+from cohpipe.analysis.fairness import subgroup_errors
 
 rng = np.random.default_rng(0)
 Z = rng.normal(size=(40, 2))

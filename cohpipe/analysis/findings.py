@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from cohpipe.evaluation.fairness import is_notable
-from cohpipe.evaluation.probes import DOUBLED, ONE_SENTENCE, SHUFFLED
-from cohpipe.reports.analysis.held_out import Row
-from cohpipe.reports.analysis.tables import Analysis
+from cohpipe.analysis.fairness import is_notable
+from cohpipe.analysis.held_out import Row
+from cohpipe.analysis.probes import DOUBLED, ONE_SENTENCE, SHUFFLED
+from cohpipe.analysis.report import Analysis
 from cohpipe.reports.pages import number, percent
 
 CHANGES = {

@@ -1,50 +1,62 @@
-"""The parts of a report that need features or models: the foci, and the scores of spoilt copies."""
+"""Spoilt copies of a text, which a coherence score should not prefer to the original."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
 from cohpipe import limits
+from cohpipe.analysis.estimates import mean_of, share_of
+from cohpipe.analysis.held_out import Panel, Row
 from cohpipe.corpora.corpus import Document
-from cohpipe.evaluation.focus_words import count_words
-from cohpipe.evaluation.probes import spoilt_copies
-from cohpipe.features.foci import focus_similarities
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.progress import log, progress
-from cohpipe.reports.analysis.foci import PAIR, SENTENCE, SUBWORD, Reading
-from cohpipe.reports.analysis.validity import Shift
+from cohpipe.evaluation.metrics import TIE
+from cohpipe.preprocessing.items import Item
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
-from cohpipe.store.formats import Record
 
+SHUFFLED, DOUBLED, ONE_SENTENCE = "shuffled", "repeated", "one sentence repeated"
 PROBE_SEED = 0
 
 
-def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> dict[int, Reading]:
-    """From the features that the run was trained on, a chunk at a time."""
+@dataclass(frozen=True)
+class Shift:
+    """The scores that one model gives to a document and to a spoilt copy of it."""
 
-    def item(at: int) -> Item:
-        # A shuffle test caches an original as one more order of its sentences.
-        order = tuple(range(run.documents["sentences"][at])) if pipeline.plan.ordered else None
-        return Item(documents[at].text, documents[at].where, order)
+    document: int
+    change: str
+    fold: int
+    original: float
+    copy: float
 
-    positions = [at for at, document in enumerate(documents) if document.text]
-    most, readings, said = pipeline.plan.recipe.shard_documents, {}, False
-    with progress("read foci", len(positions), "documents") as advance:
-        for chunk in chunks(positions, lambda at: len(documents[at].text), most):
-            pipeline.next_chunk()
-            for at, pooled in zip(chunk, pipeline.get("pool", [*map(item, chunk)]), strict=True):
-                readings[at] = _reading(documents[at].text, pooled)
-            if pipeline.work.documents["pool"] and not said:
-                log.info("Computing features that the cache lacks; --cache can name another.")
-                said = True
-            advance(len(chunk))
-    pipeline.next_chunk()
-    return readings
+
+def spoilt_copies(
+    text: str, spans: Sequence[Sequence[int]], rng: np.random.Generator
+) -> dict[str, str]:
+    """The copies by name; none for a text without two different sentences.
+
+    The gaps between sentences stay in place, so that a shuffle keeps the paragraphs' shape.
+    """
+    sentences = [text[start:end] for start, end in spans]
+    if len(set(sentences)) < 2:
+        return {}
+    starts = [*(start for start, _ in spans[1:]), len(text)]
+    gaps = [text[end:start] for (_, end), start in zip(spans, starts, strict=True)]
+
+    def joined(chosen: Sequence[str]) -> str:
+        # Two sentences that touched in the original must not run into one word.
+        pieces = (sentence + (gap or " ") for sentence, gap in zip(chosen, gaps, strict=True))
+        return "".join(pieces).strip()
+
+    shuffled = sentences
+    while shuffled == sentences:
+        shuffled = [sentences[at] for at in rng.permutation(len(sentences))]
+    typical = sorted(sentences, key=len)[len(sentences) // 2]  # keeps the length about the same
+    return {
+        SHUFFLED: joined(shuffled),
+        DOUBLED: f"{text}\n\n{text}",
+        ONE_SENTENCE: joined([typical] * len(sentences)),
+    }
 
 
 def probe(scorer: RunScorer, documents: Sequence[Document], sample: int) -> list[Shift]:
@@ -76,16 +88,20 @@ def probe(scorer: RunScorer, documents: Sequence[Document], sample: int) -> list
     return shifts
 
 
-def _reading(text: str, pooled: Record) -> Reading:
-    # A first sentence without a noun phrase stands in whole, and is no phrase to count.
-    stand_in = pooled["sentence_spans"][0].tolist() if pooled["carried"][:1].any() else None
-    halves = [span for span in pooled["focus_spans"].reshape(-1, 2).tolist() if span != stand_in]
-    words = {
-        PAIR: count_words(text, halves),
-        SUBWORD: count_words(text, pooled["centre_spans"].tolist()),
-        SENTENCE: count_words(text, pooled["top_phrase_spans"].tolist()),
-    }
-    return Reading(words, focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy())
+def probe_rows(panel: Panel, shifts: Sequence[Shift]) -> list[Row]:
+    rows, own = [], [shift for shift in shifts if panel.members[shift.document]]
+    for change in dict.fromkeys(shift.change for shift in own):
+        moves = np.array([each.copy - each.original for each in own if each.change == change])
+        rows.append(
+            {
+                "group": panel.name,
+                "change": change,
+                "documents": len(moves),
+                **mean_of(moves).named("shift"),
+                **share_of(moves < -TIE).named("drops"),
+            }
+        )
+    return rows
 
 
 def _test_folds(run: Run) -> dict[int, int]:

@@ -1,11 +1,13 @@
 """Agreement with raters. `ratings` is [documents, raters], with NaN for a blank."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import combinations
 from math import nan
 
 import numpy as np
 
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.corpora.cells import number
 from cohpipe.evaluation.metrics import Floats, to_points
 from cohpipe.scale import Scale
 
@@ -16,6 +18,32 @@ class Agreement:
     qwk: float = nan
     exact: float = nan
     adjacent: float = nan  # at most one point apart, so it includes exact agreement
+
+
+def rater_rows(held: HeldOut, panel: Panel, ratings: Floats) -> list[Row]:
+    """Both agreements are taken on the documents that have several ratings.
+
+    The model has no row where the ratings are on another scale than its labels.
+    """
+    own = panel.members & held.tested & np.isfinite(ratings).any(axis=1)
+    ratings, labels, predictions = ratings[own], held.label[own], held.prediction[own]
+    several = np.isfinite(ratings).sum(axis=1) > 1
+    if not several.any():
+        return []
+    if classes := held.run.record.classes if held.run.record.task == "classification" else ():
+        values = [number(name) for name in classes]
+        points = np.arange(1.0, len(classes) + 1) if None in values else np.array(values)
+        labels, predictions = (points[each.astype(np.intp)] for each in (labels, predictions))
+    scale = rating_scale(ratings, panel.scale or Scale(1, len(classes), 1))
+
+    def row(pair: str, agreement: Agreement, explained: float | None = None) -> Row:
+        return {"group": panel.name, "pair": pair, **asdict(agreement), "prmse": explained}
+
+    rows = [row("rater to rater", rater_agreement(ratings[several], scale))]
+    if abs(np.mean(np.nanmean(ratings, axis=1) - labels)) <= max(labels.std() / 2, scale.step / 2):
+        agreement = model_agreement(predictions[several], ratings[several], scale)
+        rows.append(row("model to rater", agreement, prmse(predictions, ratings)))
+    return rows
 
 
 def rating_scale(ratings: Floats, fallback: Scale) -> Scale:

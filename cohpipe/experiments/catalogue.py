@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 from cohpipe.errors import CohpipeError, suggest
+from cohpipe.reports.tables import Table
 from cohpipe.runs.record import Kind
 
 # What a row's name promises unless the row says otherwise, whatever flags are remembered.
@@ -51,9 +52,20 @@ class TableSpec:
     digits: int = 2  # of the published percentages
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A line of the list that `reproduce` prints when it is given no table."""
+
+    name: str
+    title: str
+    corpus: str | None
+    rows: list[str]  # that we train
+    published_only: list[str]
+
+
 @cache
 def tables() -> Mapping[str, TableSpec]:
-    stored = tomllib.loads((files("cohpipe.reports") / "catalogue.toml").read_text("utf-8"))
+    stored = tomllib.loads((files("cohpipe.experiments") / "catalogue.toml").read_text("utf-8"))
     found = {}
     for name, table in stored["tables"].items():
         corpus = stored["corpora"].get(table.get("corpus"), {})
@@ -68,6 +80,37 @@ def find_table(name: str) -> TableSpec:
     if name not in tables():
         raise CohpipeError(f'There is no table "{name}". {suggest(name, tables())}')
     return tables()[name]
+
+
+def entries() -> list[Entry]:
+    return [
+        Entry(
+            table.name,
+            table.title,
+            table.corpus,
+            [row.name for row in table.rows if row.head],
+            [row.name for row in table.rows if not row.head],
+        )
+        for table in tables().values()
+    ]
+
+
+def catalogue_table(listed: list[Entry]) -> Table:
+    rows = [
+        [
+            f"{each.name}: {each.title}",
+            each.corpus or "any",
+            str(len(each.rows)),
+            str(len(each.published_only)),
+        ]
+        for each in listed
+    ]
+    return Table(
+        ["table", "corpus", "rows trained", "published only"],
+        rows,
+        "The tables of Jeon and Strube (2022, 2020), named by year and number, and two of our own.",
+        ["Run one with, for example, `cohpipe reproduce 2022-5`. --corpus runs it on other texts."],
+    )
 
 
 def _row(

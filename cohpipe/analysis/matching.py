@@ -1,51 +1,24 @@
-"""A run holds no texts, so its corpus is read again and matched to it by the texts' keys."""
+"""A run holds no texts, so a corpus or a second run is matched to it by the texts' keys."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
-from cohpipe.api.request import Request, anchored
+from cohpipe.analysis.held_out import HeldOut
 from cohpipe.corpora import cells
 from cohpipe.corpora.columns import match_column
-from cohpipe.corpora.corpus import Corpus, CorpusSpec, Document
+from cohpipe.corpora.corpus import Corpus, Document
 from cohpipe.corpora.notices import quoted
-from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.metrics import Floats
+from cohpipe.progress import log
 from cohpipe.runs.run import Run
 from cohpipe.store.keys import document_key
 
 BLANK = "(blank)"
 
 Name = tuple[str, str]  # a document's key and its id
-
-
-def read_again(run: Run, request: Request) -> Corpus:
-    """The corpus as the run read it, but for the flags that the request gives."""
-    stored, unset = run.record.spec, asdict(CorpusSpec())
-    given = {name: value for name, value in asdict(request.spec).items() if value != unset[name]}
-    if request.data is None and anchored(request.spec).corpus in ("", stored.corpus):
-        if not stored.corpus or (stored.corpus == "-" and not request.spec.corpus):
-            raise CohpipeError(
-                f"{run.folder} was not trained from a file, and a run holds no texts. "
-                "Give --corpus a file with the same texts."
-            )
-        if not (stored.corpus == "-" or known_name(stored.corpus) or Path(stored.corpus).exists()):
-            raise CohpipeError(
-                f"{run.folder} was trained on {stored.corpus}, which is no longer there, and a "
-                "run holds no texts. Say where it is now with --corpus."
-            )
-        return replace(request, spec=replace(stored, **given)).read(for_scoring=True)
-    same_format = Path(request.spec.corpus).suffix == Path(stored.corpus).suffix
-    kept = CorpusSpec(
-        sheet=stored.sheet if same_format else None,
-        scale=stored.scale,
-        label_order=stored.label_order,
-        task=stored.task,
-    )
-    return replace(request, spec=replace(kept, **given)).read(for_scoring=True, like=stored)
 
 
 def run_documents(run: Run, corpus: Corpus) -> list[Document]:
@@ -86,6 +59,34 @@ def pair_up(ours: dict[int, Name], theirs: dict[int, Name]) -> list[tuple[int, i
             if at not in pairs and free.get(name[:parts]):
                 pairs[at] = free[name[:parts]].pop()
     return sorted(pairs.items())
+
+
+def comparable(run: Run, other: Run) -> Run:
+    ours, theirs = run.record, other.record
+    if (ours.task, {*ours.classes}) != (theirs.task, {*theirs.classes}):
+        kinds = [" of ".join(filter(None, [r.task, ", ".join(r.classes)])) for r in (ours, theirs)]
+        raise CohpipeError(
+            f"{run.folder} is a {kinds[0]} and {other.folder} a {kinds[1]}, so their predictions "
+            "cannot be compared. Give --against a run that was trained on the same labels."
+        )
+    return other
+
+
+def shared_documents(held: HeldOut, other: HeldOut) -> list[tuple[int, int]]:
+    ours, theirs = (names_in(h.run, np.flatnonzero(h.tested).tolist()) for h in (held, other))
+    if not (pairs := pair_up(ours, theirs)):
+        raise CohpipeError(
+            f"{held.run.folder} and {other.run.folder} have no test document in common. "
+            "Give --against a run that was trained on the same corpus."
+        )
+    if held.run.record.task != "ranking":
+        unlike = sum(held.shown(held.label[a]) != other.shown(other.label[b]) for a, b in pairs)
+        if unlike:
+            log.warning(
+                "%s has other labels for %d documents. Disagreements are judged by those of %s.",
+                *(other.run.folder, unlike, held.run.folder),
+            )
+    return pairs
 
 
 def subgroup_column(

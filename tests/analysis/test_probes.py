@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cohpipe.evaluation.probes import spoilt_copies
+from cohpipe.analysis.probes import spoilt_copies
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,20 +1,32 @@
 """The 2022 paper's analyses: frequent foci, pronouns and semantic consistency."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 
 import numpy as np
+import torch
 
+from cohpipe.analysis.held_out import HeldOut, Mask, Panel, Row
+from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW, semantic_consistency
-from cohpipe.evaluation.focus_words import most_frequent, pronoun_share
 from cohpipe.evaluation.metrics import Floats
-from cohpipe.reports.analysis.held_out import HeldOut, Mask, Panel, Row
+from cohpipe.features.foci import focus_similarities
+from cohpipe.preprocessing.items import Item, chunks
+from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.progress import log, progress
+from cohpipe.runs.run import Run
+from cohpipe.store.formats import Record
 
 KINDS = PAIR, SUBWORD, SENTENCE = "pair", "subword", "sentence"
 ALL = "all"
 RANKS = 20
+_PERSONS = (
+    "i me my mine myself we us our ours ourselves you your yours yourself yourselves",
+    "he him his himself she her hers herself it its itself they them their theirs themselves",
+)
+PRONOUNS = frozenset(" ".join(_PERSONS).split())
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,29 @@ class Reading:
 
 
 Readings = Mapping[int, Reading]  # by position in the run
+
+
+def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> dict[int, Reading]:
+    """From the features that the run was trained on, a chunk at a time."""
+
+    def item(at: int) -> Item:
+        # A shuffle test caches an original as one more order of its sentences.
+        order = tuple(range(run.documents["sentences"][at])) if pipeline.plan.ordered else None
+        return Item(documents[at].text, documents[at].where, order)
+
+    positions = [at for at, document in enumerate(documents) if document.text]
+    most, readings, said = pipeline.plan.recipe.shard_documents, {}, False
+    with progress("read foci", len(positions), "documents") as advance:
+        for chunk in chunks(positions, lambda at: len(documents[at].text), most):
+            pipeline.next_chunk()
+            for at, pooled in zip(chunk, pipeline.get("pool", [*map(item, chunk)]), strict=True):
+                readings[at] = _reading(documents[at].text, pooled)
+            if pipeline.work.documents["pool"] and not said:
+                log.info("Computing features that the cache lacks; --cache can name another.")
+                said = True
+            advance(len(chunk))
+    pipeline.next_chunk()
+    return readings
 
 
 def focus_rows(held: HeldOut, panels: Sequence[Panel], readings: Readings) -> list[Row]:
@@ -97,6 +132,35 @@ def consistency_rows(
             if is_extreme
         ]
     return rows, sorted(extremes, key=lambda row: (row["consistency"], row["sentences"]))
+
+
+def count_foci(text: str, spans: Iterable[Sequence[int]]) -> Counter[str]:
+    """What stands at the spans, in lower case. A span that starts at -1 is no span."""
+    found = (" ".join(text[start:end].lower().split()) for start, end in spans if start >= 0)
+    return Counter(filter(None, found))
+
+
+def most_frequent(counts: Counter[str], most: int) -> list[tuple[str, int, float]]:
+    """Words with their counts and shares. Ties go by the alphabet, not by the order of the rows."""
+    total, ranked = counts.total(), sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    return [(words, count, count / total) for words, count in ranked[:most]]
+
+
+def pronoun_share(counts: Counter[str]) -> float:
+    """Of personal, possessive and reflexive pronouns that stand alone; NaN if there is nothing."""
+    return sum(counts[word] for word in PRONOUNS) / counts.total() if counts else float("nan")
+
+
+def _reading(text: str, pooled: Record) -> Reading:
+    # A first sentence without a noun phrase stands in whole, and is no phrase to count.
+    stand_in = pooled["sentence_spans"][0].tolist() if pooled["carried"][:1].any() else None
+    halves = [span for span in pooled["focus_spans"].reshape(-1, 2).tolist() if span != stand_in]
+    words = {
+        PAIR: count_foci(text, halves),
+        SUBWORD: count_foci(text, pooled["centre_spans"].tolist()),
+        SENTENCE: count_foci(text, pooled["top_phrase_spans"].tolist()),
+    }
+    return Reading(words, focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy())
 
 
 def _theta(readings: Readings, positions: Sequence[int]) -> float:

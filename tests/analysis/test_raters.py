@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from cohpipe.evaluation.raters import model_agreement, prmse, rater_agreement, rating_scale
+from cohpipe.analysis.raters import model_agreement, prmse, rater_agreement, rating_scale
 from cohpipe.scale import Scale
 
 SCALE, BLANK = Scale(1, 5, 1), math.nan

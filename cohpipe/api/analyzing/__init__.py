@@ -1,1 +1,0 @@
-"""analyze: gathering what the report on a run needs."""

@@ -1,1 +1,0 @@
-"""The report on a run: its tables, and the page that is built from them."""
