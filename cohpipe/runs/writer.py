@@ -21,8 +21,6 @@ from cohpipe.files import (
 from cohpipe.runs.record import FORMAT, RunRecord
 from cohpipe.runs.run import RECORD, RESULT, read_record
 
-Rows = Sequence[Mapping[str, Any]]
-
 
 class RunWriter:
     """Bundles arrive one by one under `bundles/`; `finish` joins them, `result.json` last."""
@@ -79,7 +77,10 @@ class RunWriter:
         return record
 
     def finish(
-        self, tables: Mapping[str, Rows], models: Mapping[str, str], result: Mapping[str, Any]
+        self,
+        tables: Mapping[str, Sequence[Mapping[str, Any]]],
+        models: Mapping[str, str],
+        result: Mapping[str, Any],
     ) -> None:
         files = dict(models)
         for name, rows in tables.items():

@@ -13,7 +13,6 @@ from safetensors.torch import save
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
-from cohpipe.evaluation.metrics import Target
 from cohpipe.features.table import MASKS, Source
 from cohpipe.hardware import cores
 from cohpipe.heads.model import Model, model_inputs, start_inputs
@@ -26,24 +25,14 @@ from cohpipe.progress import log
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run, model_file
 from cohpipe.runs.writer import RunWriter
-from cohpipe.training.checkpoint import load_checkpoint, save_checkpoint
 from cohpipe.training.closed_form import BASELINE_INPUTS, ClosedForm
-from cohpipe.training.examples import Examples
+from cohpipe.training.finetuning import load_checkpoint, save_checkpoint, tuned_source
 from cohpipe.training.folds import Fold
+from cohpipe.training.groups import Group
 from cohpipe.training.loop import History, Loop
 from cohpipe.training.members import Members
-from cohpipe.training.tuning import tuned_source
 
 STACKED_PARAMETERS = 2_000_000  # a CPU is kept busy by one larger model, so stacking gains nothing
-
-
-@dataclass(frozen=True)
-class Group:
-    name: str
-    target: Target
-    items: tuple[Item, ...]  # the rows of its features
-    examples: Examples
-    folds: Sequence[Fold]
 
 
 @dataclass(frozen=True)

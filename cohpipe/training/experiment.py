@@ -22,10 +22,11 @@ from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.protocol import FINETUNING, Protocol
 from cohpipe.store.keys import document_key
 from cohpipe.training import groups as grouping
-from cohpipe.training.bundle import Bundle, Group, load_features, train_bundle
+from cohpipe.training.bundle import Bundle, load_features, train_bundle
+from cohpipe.training.finetuning import check_start
+from cohpipe.training.finishing import finish_run
 from cohpipe.training.folds import folds_source
-from cohpipe.training.start import check_start
-from cohpipe.training.tables import finish_run
+from cohpipe.training.groups import Group
 from cohpipe.version import __version__
 
 VERSION = 1  # raised by hand when the same settings would train to another result
@@ -67,13 +68,12 @@ def run_experiment(
     everything = replace(execution, shard=None)  # every shard of a run needs all the features
     groups, skipped = _groups(experiment, everything, cached_only)
     items = [item for group in groups for item in group.items]
-    start = check_start(experiment.start_from, experiment, groups) if experiment.start_from else ""
     if experiment.kind == "finetune":
         fill_cache(experiment.plan, items, everything, last="parse", cached_only=cached_only)
     prepared = fill_cache(
         experiment.plan, items, everything, thorough=True, cached_only=cached_only
     )
-    record = _record(experiment, groups, start)
+    record = _record(experiment, groups)
     name = re.sub(r"\W+", "-", f"{Path(record.corpus).stem}-{record.head}", flags=re.ASCII)
     folder = out or runs / f"{name.strip('-')}-{record.identity[:8]}"
     writer = RunWriter(folder)
@@ -141,7 +141,7 @@ def _groups(
     return groups, [*(each for each in corpus.skipped if each.where in empty), *short]
 
 
-def _record(experiment: Experiment, groups: Sequence[Group], start: str) -> RunRecord:
+def _record(experiment: Experiment, groups: Sequence[Group]) -> RunRecord:
     corpus, plan, ranking = experiment.corpus, experiment.plan, experiment.kind == "shuffle-test"
     store = plan.open_stores()["pool"]
     store.refresh()
@@ -164,6 +164,8 @@ def _record(experiment: Experiment, groups: Sequence[Group], start: str) -> RunR
         folds_source=folds_source(corpus, experiment.fold_lists is not None),
         versions={"cohpipe": __version__, **{name: version(name) for name in LIBRARIES}},
     )
+    earlier = experiment.start_from
+    start = check_start(earlier, record, corpus, groups) if earlier else ""
     settings: dict[str, Any] = asdict(record)
     for name in ("recipe", "corpus", "spec", "versions"):  # the keys and the rows stand for these
         del settings[name]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
@@ -13,11 +14,19 @@ from cohpipe.evaluation.metrics import Target
 from cohpipe.preprocessing.items import Item
 from cohpipe.progress import log
 from cohpipe.settings.protocol import Protocol
-from cohpipe.training.bundle import Group
 from cohpipe.training.examples import Examples
-from cohpipe.training.folds import FoldMaker
+from cohpipe.training.folds import Fold, FoldMaker
 
 Lists = Mapping[str, Sequence[FoldList]] | None
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    target: Target
+    items: tuple[Item, ...]  # the rows of its features
+    examples: Examples
+    folds: Sequence[Fold]
 
 
 def label_number(corpus: Corpus, document: Document) -> float:

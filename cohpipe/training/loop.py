@@ -12,7 +12,6 @@ from torch import Tensor
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target, main_metric, measure
 from cohpipe.settings.protocol import Protocol
-from cohpipe.training.batches import epoch_batches
 from cohpipe.training.examples import Examples, losses, predictions
 from cohpipe.training.members import Members
 
@@ -133,3 +132,24 @@ class Loop:
         """Only an encoder's rate warms up."""
         share = min(1.0, done / self.protocol.warmup_share) if self.protocol.warmup_share else 1.0
         self.members.optimizer.param_groups[1]["lr"] = share * self.protocol.encoder_learning_rate
+
+
+def epoch_batches(
+    lengths: NDArray[np.int64], protocol: Protocol, fold: int, seed: int, epoch: int
+) -> list[NDArray[np.int64]]:
+    """Shuffled batches of example numbers, each sorted by length.
+
+    Every `sort_batches` batches are sorted together, to save padding. Which examples they hold is
+    the seed's own draw. The turn of short and long batches is the same for all seeds, so that
+    stacked members pad alike.
+    """
+    order = np.random.default_rng([seed, fold, epoch]).permutation(len(lengths))
+    size, pool = protocol.batch_size, protocol.batch_size * protocol.sort_batches
+    batches = []
+    for start in range(0, len(order), pool):
+        some = order[start : start + pool]
+        whole = len(some) // size * size  # the short last batch is not left the longest examples
+        for part in (some[:whole], some[whole:]):
+            ranked = part[np.argsort(lengths[part], kind="stable")]
+            batches += [ranked[at : at + size] for at in range(0, len(ranked), size)]
+    return [batches[at] for at in np.random.default_rng([fold, epoch]).permutation(len(batches))]

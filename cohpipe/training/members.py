@@ -15,7 +15,6 @@ from cohpipe.features.table import BATCH_POSITIONS, MASKS, Source, Table, apply_
 from cohpipe.heads.model import Model
 from cohpipe.progress import log
 from cohpipe.settings.protocol import Protocol
-from cohpipe.training.batches import cut_padding
 from cohpipe.training.cuda_graphs import Graphs, padded_length
 from cohpipe.training.examples import losses
 
@@ -146,3 +145,13 @@ class Members:
             return
         for gradient in gradients:
             gradient.mul_(factor.view(-1, *[1] * (gradient.dim() - 1)))
+
+
+def cut_padding(lengths: Sequence[int], some: slice, worth: float) -> list[slice]:
+    """Cut a run of ascending lengths wherever that saves more than `worth` padded positions."""
+    run = lengths[some]
+    saved, count = max((count * (run[-1] - length), count) for count, length in enumerate(run, 1))
+    if saved <= worth:
+        return [some]
+    halves = slice(some.start, some.start + count), slice(some.start + count, some.stop)
+    return [piece for half in halves for piece in cut_padding(lengths, half, worth)]

@@ -8,9 +8,9 @@ from cohpipe.heads import Protocol
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS
 from cohpipe.training import cuda_graphs, members
-from cohpipe.training.batches import cut_padding, epoch_batches
 from cohpipe.training.examples import Examples
-from cohpipe.training.loop import History, Loop
+from cohpipe.training.loop import History, Loop, epoch_batches
+from cohpipe.training.members import cut_padding
 from tests.support.features import WIDTH, random_table
 
 COUNTS = np.random.default_rng(0).integers(1, 9, size=40).tolist()

@@ -6,10 +6,9 @@ from cohpipe.corpora.corpus import Corpus
 from cohpipe.features.foci import focus_similarities
 from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.plan import Plan
-from cohpipe.runs.writer import Rows, RunWriter
+from cohpipe.runs.writer import RunWriter
 from cohpipe.store.keys import document_key
-from cohpipe.training.bundle import Group
-from cohpipe.training.groups import label_number
+from cohpipe.training.groups import Group, label_number
 
 
 def finish_run(
@@ -48,7 +47,7 @@ def finish_run(
     writer.finish(tables, {k: v for bundle in bundles for k, v in bundle["files"].items()}, result)
 
 
-def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> Rows:
+def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> list[dict[str, object]]:
     """What scoring needs to know of the training texts. The texts themselves stay out of a run."""
     originals = {
         int(at): group.items[row].pool_key
@@ -57,7 +56,7 @@ def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> Rows:
     }
     inputs = CachedInputs(plan.open_stores()["pool"], list(originals.values()), ["foci"])
     places = {at: place for place, at in enumerate(originals)}
-    rows = []
+    rows: list[dict[str, object]] = []
     for at, document in enumerate(corpus.documents):
         used = at in places
         rows.append(
