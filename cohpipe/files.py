@@ -15,8 +15,11 @@ from cohpipe.errors import CohpipeError
 PARTIAL_SUFFIX = ".cohpipe-partial"
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write beside `path`, then rename. Permissions follow the umask, as shared folders need."""
+def write_atomically(path: Path, content: bytes, *, replace: bool = True) -> None:
+    """Write beside `path`, then rename. Permissions follow the umask, as shared folders need.
+
+    Without `replace`, a file that is there stays, even if it came a moment ago.
+    """
     aside = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -24,7 +27,8 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        aside.replace(path)
+        if replace or not _linked(aside, path):
+            aside.replace(path)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         fix = (
@@ -37,6 +41,13 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         with suppress(OSError):
             aside.unlink()
+
+
+def _linked(aside: Path, path: Path) -> bool:
+    """Whether `path` is there now. Unlike a rename, a link never takes a file's place."""
+    with suppress(OSError):  # it is taken, or this file system has no links
+        os.link(aside, path)
+    return path.exists()
 
 
 def is_partial(name: str) -> bool:
@@ -65,10 +76,10 @@ def folder_fingerprint(folder: Path) -> str:
     return fingerprint({name.as_posix(): file_checksum(folder / name) for name in shown})
 
 
-def write_sealed(path: Path, record: dict[str, Any]) -> None:
+def write_sealed(path: Path, record: dict[str, Any], *, replace: bool = True) -> None:
     """Write a JSON object with a checksum of itself."""
     sealed = {**record, "checksum": fingerprint(record)}
-    write_atomically(path, json.dumps(sealed, indent=1).encode())
+    write_atomically(path, json.dumps(sealed, indent=1).encode(), replace=replace)
 
 
 def read_sealed(path: Path, newest_format: int) -> dict[str, Any] | None:

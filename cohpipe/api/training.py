@@ -1,22 +1,25 @@
 """train, finetune and shuffle-test."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, CorpusSpec, Skipped
 from cohpipe.corpora.fold_lists import read_fold_lists
-from cohpipe.files import write_sealed
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import find_head
 from cohpipe.preprocessing.offline import StepReport
 from cohpipe.reports.summary import Summary, summarise_run
-from cohpipe.runs.record import FORMAT, Kind
+from cohpipe.runs.record import Kind
 from cohpipe.runs.run import Run
+from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.loading import load_protocol
-from cohpipe.settings.protocol import ARCHITECTURE
+from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.training.experiment import Experiment, run_experiment
+
+_FIRST_PAPER = {"train_precision": "auto", "sort_batches": 8}  # in the first release's `paper`
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ class Share:
 def train(request: Request, training: Training, corpus: Corpus | None = None) -> Result | Share:
     """`corpus` saves reading it again when several runs share it."""
     started = time.perf_counter()
+    return carry_out(experiment_of(request, training, corpus), request, training, started)
+
+
+def experiment_of(request: Request, training: Training, corpus: Corpus | None = None) -> Experiment:
+    """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
@@ -69,10 +77,19 @@ def train(request: Request, training: Training, corpus: Corpus | None = None) ->
         earlier = Run(training.start_from).record.protocol
         inherited = (*ARCHITECTURE, "folds", "fold_seed", "validation_share")
         settings = {**{name: getattr(earlier, name) for name in inherited}, **settings}
-    protocol = load_protocol(
-        training.protocol, settings, corpus=corpus.known, head=training.head, command=training.kind
-    )
-    experiment = Experiment(
+
+    def protocol_with(settings: Mapping[str, object]) -> Protocol:
+        return load_protocol(
+            training.protocol,
+            settings,
+            corpus=corpus.known,
+            head=training.head,
+            command=training.kind,
+        )
+
+    protocol = protocol_with(settings)
+    paper = (training.protocol or protocol.name) == "paper"
+    return Experiment(
         kind=training.kind,
         corpus=replace(corpus, spec=_as_read(corpus)),
         plan=request.plan(head.window),
@@ -81,7 +98,15 @@ def train(request: Request, training: Training, corpus: Corpus | None = None) ->
         fold_lists=read_fold_lists(corpus, training.folds_from, request.spec.download),
         watch_test=training.report_test_best,
         start_from=training.start_from,
+        first_protocol=protocol_with({**_FIRST_PAPER, **settings}) if paper else None,
     )
+
+
+def carry_out(
+    experiment: Experiment, request: Request, training: Training, started: float | None = None
+) -> Result | Share:
+    """Train what the run lacks. Its seconds count from `started`, a `time.perf_counter()`."""
+    started = started or time.perf_counter()
     done = run_experiment(
         experiment, request.execution, training.out, training.runs, cached_only=training.cached_only
     )
@@ -89,9 +114,8 @@ def train(request: Request, training: Training, corpus: Corpus | None = None) ->
         return Share(str(done.folder), done.bundles, done.trained)
     run = Run(done.folder)
     run.verify()
-    summary, metrics = summarise_run(run), done.folder / "metrics.json"
-    if not metrics.exists():
-        write_sealed(metrics, {"format": FORMAT, **vars(summary), "run": done.folder.name})
+    summary = summarise_run(run)
+    RunWriter(run.folder, run.record).write_metrics({**vars(summary), "run": run.folder.name})
     return Result(
         **vars(summary),
         seconds=round(time.perf_counter() - started, 3),

@@ -29,8 +29,9 @@ def result_table(summary: Summary) -> Table:
     if summary.linear_start:
         rows.append(row("its linear start alone", summary.linear_start))
     rows += [row(f"baseline: {name}", metrics) for name, metrics in summary.baselines.items()]
+    label = f' for "{summary.label}"' if summary.label else ""
     title = (
-        f"Test scores, mean (sd) over {summary.seeds} seed{'s' * (summary.seeds > 1)} and "
+        f"Test scores{label}, mean (sd) over {summary.seeds} seed{'s' * (summary.seeds > 1)} and "
         f"{summary.folds} fold{'s' * (summary.folds > 1)} ({summary.folds_source}).\n"
         f"Recipe {summary.recipe}, {summary.window} window; protocol {summary.protocol}, "
         f"{summary.parameters:,} trained parameters."

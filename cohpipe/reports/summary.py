@@ -20,6 +20,7 @@ class Summary:
 
     run: str
     head: str
+    label: str | None  # the column that it predicts
     metric: str  # the main one
     metrics: Metrics
     groups: dict[str, Metrics]
@@ -48,13 +49,15 @@ def run_outcomes(run: Run, *, part: str = "test", baseline: str | None = None) -
     rows = table["part"] == part
     if baseline:
         rows &= table["baseline"] == baseline
-    documents = table["document"][rows]
+    documents, units = table["document"][rows], run.clusters
+    if units is None:
+        units = np.unique(run.documents["key"], return_inverse=True)[1]
     return Outcomes(
         group=table["group"][rows],
         fold=table["fold"][rows],
         seed=np.zeros_like(documents) if baseline else table["seed"][rows],
         document=documents,
-        unit=np.unique(run.documents["key"], return_inverse=True)[1][documents],
+        unit=units[documents],
         label=table["label"][rows],
         prediction=table["prediction"][rows],
         targets={group: target_of(run, group) for group in run.record.groups},
@@ -71,6 +74,7 @@ def summarise_run(run: Run) -> Summary:
     return Summary(
         run=str(run.folder),
         head=record.head,
+        label=record.label,
         metric=main_metric(target_of(run, record.groups[0])),
         metrics=summarise(test),
         groups={group: summarise(test.of_group(group)) for group in record.groups},

@@ -1,7 +1,7 @@
 """What a run is: everything that was settled before training began."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from cohpipe.corpora.corpus import CorpusSpec
@@ -9,7 +9,7 @@ from cohpipe.scale import Scale
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2
 
 Kind = Literal["train", "finetune", "shuffle-test"]
 
@@ -33,22 +33,27 @@ class RunRecord:
     scales: Mapping[str, Scale]
     folds_source: str
     versions: Mapping[str, str]
+    format: int = FORMAT  # of the release that began the run
 
     @property
     def outputs(self) -> int:
         return len(self.classes) if self.task == "classification" else 1
+
+    @property
+    def label(self) -> str | None:
+        """What the run predicts, for tables. A shuffle test has no label."""
+        if self.task == "ranking":
+            return None
+        return self.spec.label_column or f"the mean of {', '.join(self.spec.rater_columns)}"
 
     def class_name(self, label: float | str | None) -> str | None:
         """The class that a label from any corpus stands for, if it is one of this run's."""
         name = f"{label:g}" if isinstance(label, float) else (label or "").casefold()
         return next((each for each in self.classes if each.casefold() == name), None)
 
-    def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
-
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "RunRecord":
-        values = _tuples({name: value for name, value in stored.items() if name != "format"})
+        values = _tuples(stored)
         values["protocol"] = Protocol(**values["protocol"])
         values["recipe"] = Recipe(**_tuples(values["recipe"]))
         values["spec"] = CorpusSpec(**_tuples(values["spec"]))

@@ -6,16 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum, read_sealed
+from cohpipe.runs.identity import Data, identity
 from cohpipe.runs.record import FORMAT, RunRecord
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-RECORD, RESULT = "run.json", "result.json"
+RECORD, RESULT, METRICS = "run.json", "result.json", "metrics.json"
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -25,7 +27,7 @@ def model_file(group: int, fold: int, seed: int) -> str:
     return f"models/group{group}-fold{fold}-seed{seed}.safetensors"
 
 
-def read_record(folder: Path) -> RunRecord:
+def read_stored(folder: Path) -> dict[str, Any]:
     if not (folder / RECORD).is_file():
         raise CohpipeError(
             f"{folder} is not a run: it has no {RECORD}. Give the folder that `cohpipe train` "
@@ -34,6 +36,11 @@ def read_record(folder: Path) -> RunRecord:
     stored = read_sealed(folder / RECORD, FORMAT)
     if stored is None:
         raise damaged(folder / RECORD)
+    return stored
+
+
+def read_record(folder: Path) -> RunRecord:
+    stored = read_stored(folder)
     try:
         return RunRecord.from_json(stored)
     except (KeyError, TypeError) as error:
@@ -54,7 +61,8 @@ def damaged(path: Path) -> CohpipeError:
 class Run:
     """Its tables, by column:
 
-    - documents: id, key, group, label, words, sentences, similarity; one row for each input row
+    - documents: id, key, group, label, words, sentences, similarity and, since format 2, fold_by
+      and cluster; one row for each input row
     - folds: group, fold, part, document
     - predictions: group, fold, seed, part, document, id, label, prediction, probabilities
     - baselines: baseline, group, fold, part, document, label, prediction
@@ -75,6 +83,11 @@ class Run:
         if result is None:
             raise damaged(self.folder / RESULT)
         self.result: Mapping[str, Any] = result
+        if not self._is_one_run():
+            raise CohpipeError(
+                f"{self.folder} mixes two runs: its {RECORD} does not belong with its {RESULT} and "
+                "tables. Copy the whole folder again, or remove it and train again."
+            )
 
     def verify(self) -> None:
         for name in self.result["files"]:
@@ -100,6 +113,12 @@ class Run:
     def curves(self) -> Columns:
         return self._table("curves")
 
+    @property
+    def clusters(self) -> NDArray[np.int64] | None:
+        """For each document, a number that it shares with those that --fold-by and equal texts tie
+        it to. None without --fold-by, and in format 1, which did not store its values."""
+        return self.documents.get("cluster") if self.record.spec.fold_by else None
+
     def kept(self, group: str) -> list[tuple[int, int]]:
         """The fold and the seed of each stored model of a group."""
         number = self.record.groups.index(group)
@@ -109,6 +128,29 @@ class Run:
         from safetensors.torch import load
 
         return load(self._read(model_file(self.record.groups.index(group), fold, seed)))
+
+    def _is_one_run(self) -> bool:
+        """Whether the result, which has the checksums of all other files, is the record's."""
+        record = self.record
+        if record.format > 1 or self.result["format"] > 1:
+            return self.result.get("identity") == record.identity
+        if record.kind != "train":
+            return True  # the tables lack some of what its identity was made from
+        return record.identity in (identity(record, self._data(each)) for each in (False, True))
+
+    def _data(self, watch_test: bool) -> Data:
+        """What a run of format 1, whose result names no identity, was trained on."""
+        classes = dict(enumerate(self.record.classes))
+        documents = (self.documents[name].tolist() for name in ("id", "key", "label", "group"))
+        rows = [
+            (id_, key, None if np.isnan(label) else classes.get(label, label), group)
+            for id_, key, label, group in zip(*documents, strict=True)
+        ]
+        folds: dict[tuple[str, int], dict[str, list[int]]] = {}
+        columns = (self.folds[name].tolist() for name in ("group", "fold", "part", "document"))
+        for group, fold, part, document in zip(*columns, strict=True):
+            folds.setdefault((group, fold), {}).setdefault(part, []).append(document)
+        return Data(rows, list(folds.values()), watch_test)
 
     def _table(self, name: str) -> Columns:
         import pyarrow as pa

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,34 +20,56 @@ from cohpipe.files import (
     write_sealed,
 )
 from cohpipe.runs.record import FORMAT, RunRecord
-from cohpipe.runs.run import RECORD, RESULT, read_record
+from cohpipe.runs.run import METRICS, RECORD, RESULT, read_stored
+
+
+def claim(folder: Path, record: dict[str, Any]) -> None:
+    """Of all who want a folder at once, one writes its record; any with its identity may join."""
+    others = folder.is_file() or any(not is_partial(path.name) for path in folder.glob("*"))
+    if not (folder / RECORD).exists():
+        if others:
+            raise CohpipeError(f"{folder} exists and is not a run. Choose another --out.")
+        try:
+            write_sealed(folder / RECORD, record, replace=False)
+        except CohpipeError:
+            if not (folder / RECORD).exists():  # else a finisher cleared this write away
+                raise
+    _require(folder, record["identity"])
+
+
+def _require(folder: Path, identity: str) -> None:
+    if read_stored(folder)["identity"] != identity:
+        raise CohpipeError(
+            f"{folder} holds another run: its settings, texts, labels or folds differ. "
+            "Choose another --out, or leave it out to get a new folder."
+        )
 
 
 class RunWriter:
     """Bundles arrive one by one under `bundles/`; `finish` joins them, `result.json` last."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, record: RunRecord) -> None:
+        self.folder, self.record = folder, record
 
     @property
     def finished(self) -> bool:
         return (self.folder / RESULT).exists()
 
-    def begin(self, record: RunRecord) -> None:
+    @property
+    def stamp(self) -> dict[str, Any]:
+        """What ties a file to this run."""
+        return {"format": FORMAT, "identity": self.record.identity}
+
+    def owns(self, stored: Mapping[str, Any]) -> bool:
+        """Whether a file's content has this run's stamp. Format 1 stamped nothing."""
+        if "identity" not in stored:
+            return self.record.format == 1
+        return bool(stored["identity"] == self.record.identity)
+
+    def begin(self) -> None:
         """Claim the folder, unless it holds this very run already."""
-        if (self.folder / RECORD).exists():
-            if read_record(self.folder).identity != record.identity:
-                raise CohpipeError(
-                    f"{self.folder} holds another run: its settings, texts, labels or folds "
-                    "differ. Choose another --out, or leave it out to get a new folder."
-                )
-            self._tidy()
-            return
-        others = [p for p in self.folder.glob("*") if not is_partial(p.name)]
-        if self.folder.is_file() or (others and not (self.folder / RECORD).exists()):
-            raise CohpipeError(f"{self.folder} exists and is not a run. Choose another --out.")
-        with self._racing():
-            write_sealed(self.folder / RECORD, record.to_json())
+        claim(self.folder, asdict(self.record))
+        self._tidy()
 
     def checkpoint_path(self, bundle: str) -> Path:
         return self.folder / "bundles" / f"{bundle}.safetensors"
@@ -60,18 +83,21 @@ class RunWriter:
     def write_bundle(
         self, bundle: str, content: Mapping[str, Any], models: Mapping[str, bytes]
     ) -> None:
+        _require(self.folder, self.record.identity)  # it may have been removed and claimed anew
         for name, weights in models.items():
             self.write(self.folder / name, weights)
         files = {name: checksum(weights) for name, weights in models.items()}
-        record = {"format": FORMAT, **content, "files": files}
+        record = {**self.stamp, **content, "files": files}
         with self._racing():
             write_sealed(self.folder / "bundles" / f"{bundle}.json", record)
         self.checkpoint_path(bundle).unlink(missing_ok=True)
 
     def read_bundle(self, bundle: str) -> dict[str, Any] | None:
-        """A finished bundle; None if it or one of its models is missing or damaged."""
+        """A finished bundle; None if it or a model of it is missing, damaged or another run's."""
         record = read_sealed(self.folder / "bundles" / f"{bundle}.json", FORMAT)
-        for name, expected in record["files"].items() if record else ():
+        if record is None or not self.owns(record):
+            return None
+        for name, expected in record["files"].items():
             if not (self.folder / name).is_file() or file_checksum(self.folder / name) != expected:
                 return None
         return record
@@ -82,6 +108,7 @@ class RunWriter:
         models: Mapping[str, str],
         result: Mapping[str, Any],
     ) -> None:
+        _require(self.folder, self.record.identity)
         files = dict(models)
         for name, rows in tables.items():
             sink = pa.BufferOutputStream()
@@ -90,7 +117,13 @@ class RunWriter:
             files[f"{name}.parquet"] = file_checksum(self.folder / f"{name}.parquet")
         with self._racing():
             if not self.finished:
-                write_sealed(self.folder / RESULT, {"format": FORMAT, **result, "files": files})
+                write_sealed(self.folder / RESULT, {**self.stamp, **result, "files": files})
+
+    def write_metrics(self, metrics: Mapping[str, Any]) -> None:
+        """The figures for other programs, written again if they are damaged or another run's."""
+        stored = read_sealed(self.folder / METRICS, FORMAT)
+        if stored is None or not self.owns(stored):
+            write_sealed(self.folder / METRICS, {**self.stamp, **metrics})
 
     @contextmanager
     def _racing(self) -> Iterator[None]:

@@ -57,7 +57,7 @@ class Bundle:
 
 def train_bundle(bundle: Bundle, device: str) -> None:
     """Train the bundle and store it in the run. Every executor calls this."""
-    writer = RunWriter(bundle.folder)
+    writer = RunWriter(bundle.folder, bundle.record)
     if writer.finished or writer.read_bundle(bundle.name):
         return
     with _threads(bundle.record.protocol.threads), torch.random.fork_rng(devices=[]):
@@ -140,15 +140,17 @@ class _Trainer:
             self.content["parameters"] += sum(each.numel() for each in tuned.values())
         models = [self._model(seed, buffers) for seed in seeds]
         members = Members(models, source, bundle.record.task, protocol, self._device, tuned)
-        path = RunWriter(bundle.folder).checkpoint_path(bundle.name)
+        writer = RunWriter(bundle.folder, bundle.record)
         histories = (
-            [History() for _ in seeds] if tuned is None else [load_checkpoint(path, members)]
+            [History() for _ in seeds]
+            if tuned is None
+            else [load_checkpoint(writer, bundle.name, members)]
         )
         place = f'{bundle.folder}: group "{bundle.group.name}", fold {bundle.fold.number}'
 
         def after_epoch() -> None:
             if tuned is not None:
-                save_checkpoint(path, members, histories[0])
+                save_checkpoint(writer, bundle.name, members, histories[0])
                 epochs = histories[0].epochs
                 log.info("%s, epoch %d: validation %.3f", place, len(epochs), epochs[-1].validation)
 

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
-from cohpipe.files import fingerprint
 from cohpipe.hardware import fastest_precision
 from cohpipe.heads.registry import source_hash
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.progress import log, progress
+from cohpipe.runs.identity import Data, identity
 from cohpipe.runs.record import Kind, RunRecord
+from cohpipe.runs.run import RECORD, read_record, read_stored
 from cohpipe.runs.writer import RunWriter
-from cohpipe.settings.protocol import FINETUNING, Protocol
+from cohpipe.settings.protocol import Protocol
 from cohpipe.store.keys import document_key
 from cohpipe.training import groups as grouping
 from cohpipe.training.bundle import Bundle, load_features, train_bundle
@@ -29,7 +29,6 @@ from cohpipe.training.folds import folds_source
 from cohpipe.training.groups import Group
 from cohpipe.version import __version__
 
-VERSION = 1  # raised by hand when the same settings would train to another result
 LIBRARIES = ("torch", "transformers", "numpy")
 
 
@@ -43,6 +42,8 @@ class Experiment:
     fold_lists: grouping.Lists = None
     watch_test: bool = False
     start_from: Path | None = None
+    folds_source: str = ""  # what tables call `fold_lists`, if they are not the authors'
+    first_protocol: Protocol | None = None  # what the first release made of the same flags
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,9 @@ def run_experiment(
     prepared = fill_cache(
         experiment.plan, items, everything, thorough=True, cached_only=cached_only
     )
-    record = _record(experiment, groups)
-    name = re.sub(r"\W+", "-", f"{Path(record.corpus).stem}-{record.head}", flags=re.ASCII)
-    folder = out or runs / f"{name.strip('-')}-{record.identity[:8]}"
-    writer = RunWriter(folder)
-    writer.begin(record)
+    folder, record = _place(experiment, groups, out, runs)
+    writer = RunWriter(folder, record)
+    writer.begin()
     bundles = _bundles(experiment, folder.resolve(), record, groups)
     pending: list[Bundle] = []
     if writer.finished:
@@ -105,14 +104,20 @@ def run_experiment(
 
 
 def _settled(experiment: Experiment, device: str) -> Experiment:
-    protocol, tuning = experiment.protocol, experiment.kind == "finetune"
-    if protocol.train_precision == "auto":
-        precision = experiment.plan.recipe.precision if tuning else fastest_precision(device)
-        protocol = replace(protocol, train_precision=precision)
-    if tuning:
-        protocol = replace(protocol, bundle_seeds=1)
-    plan = replace(experiment.plan, ordered=experiment.kind == "shuffle-test")
-    return replace(experiment, protocol=protocol, plan=plan)
+    tuning = experiment.kind == "finetune"
+
+    def settle(protocol: Protocol) -> Protocol:
+        if protocol.train_precision == "auto":
+            precision = experiment.plan.recipe.precision if tuning else fastest_precision(device)
+            protocol = replace(protocol, train_precision=precision)
+        return replace(protocol, bundle_seeds=1) if tuning else protocol
+
+    return replace(
+        experiment,
+        protocol=settle(experiment.protocol),
+        first_protocol=experiment.first_protocol and settle(experiment.first_protocol),
+        plan=replace(experiment.plan, ordered=experiment.kind == "shuffle-test"),
+    )
 
 
 def _groups(
@@ -141,11 +146,42 @@ def _groups(
     return groups, [*(each for each in corpus.skipped if each.where in empty), *short]
 
 
+def _place(
+    experiment: Experiment, groups: Sequence[Group], out: Path | None, runs: Path
+) -> tuple[Path, RunRecord]:
+    """The run's folder and record: those that the first release gave it, if it began the run."""
+    record = _record(experiment, groups)
+    data = _data(experiment, groups, record)
+    name = re.sub(r"\W+", "-", f"{Path(record.corpus).stem}-{record.head}", flags=re.ASCII)
+
+    def folder_of(hashed: str) -> Path:
+        return out or runs / f"{name.strip('-')}-{hashed[:8]}"
+
+    then = replace(record, protocol=experiment.first_protocol or record.protocol)
+    former = identity(then, replace(data, fold_by=()))
+    folder = folder_of(former)
+    if (folder / RECORD).is_file() and read_stored(folder)["format"] == 1:
+        begun = read_record(folder)
+        if (begun.identity, begun.spec.fold_by) == (former, record.spec.fold_by):
+            if then != record:
+                log.warning(
+                    "%s was begun by an earlier cohpipe, with train_precision=%s and "
+                    "sort_batches=%d, which the papers do not use. It is kept as it is. To train "
+                    "as they did, move it away or give another --out.",
+                    folder,
+                    then.protocol.train_precision,
+                    then.protocol.sort_batches,
+                )
+            return folder, begun
+    record = replace(record, identity=identity(record, data))
+    return folder_of(record.identity), record
+
+
 def _record(experiment: Experiment, groups: Sequence[Group]) -> RunRecord:
     corpus, plan, ranking = experiment.corpus, experiment.plan, experiment.kind == "shuffle-test"
     store = plan.open_stores()["pool"]
     store.refresh()
-    record = RunRecord(
+    return RunRecord(
         identity="",
         kind=experiment.kind,
         head=experiment.head,
@@ -161,20 +197,21 @@ def _record(experiment: Experiment, groups: Sequence[Group]) -> RunRecord:
         ordered=corpus.ordered,
         groups=tuple(group.name for group in groups),
         scales={} if ranking else dict(corpus.scales),
-        folds_source=folds_source(corpus, experiment.fold_lists is not None),
+        folds_source=experiment.folds_source
+        or folds_source(corpus, experiment.fold_lists is not None),
         versions={"cohpipe": __version__, **{name: version(name) for name in LIBRARIES}},
     )
-    earlier = experiment.start_from
-    start = check_start(earlier, record, corpus, groups) if earlier else ""
-    settings: dict[str, Any] = asdict(record)
-    for name in ("recipe", "corpus", "spec", "versions"):  # the keys and the rows stand for these
-        del settings[name]
-    for name in ("name", *(() if experiment.kind == "finetune" else FINETUNING)):
-        del settings["protocol"][name]
-    rows = [(each.id, document_key(each.text), each.label, each.group) for each in corpus.documents]
-    folds = [fold.parts for group in groups for fold in group.folds]
-    identity = fingerprint([VERSION, settings, rows, folds, experiment.watch_test, start])
-    return replace(record, identity=identity)
+
+
+def _data(experiment: Experiment, groups: Sequence[Group], record: RunRecord) -> Data:
+    corpus, earlier = experiment.corpus, experiment.start_from
+    return Data(
+        [(each.id, document_key(each.text), each.label, each.group) for each in corpus.documents],
+        [fold.parts for group in groups for fold in group.folds],
+        experiment.watch_test,
+        check_start(earlier, record, corpus, groups) if earlier else "",
+        [each.fold_by for each in corpus.documents],
+    )
 
 
 def _bundles(

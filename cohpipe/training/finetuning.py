@@ -21,7 +21,7 @@ from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.progress import log
-from cohpipe.runs.record import FORMAT, RunRecord
+from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
@@ -112,20 +112,21 @@ def tuned_source(
     return Streamed(produce, np.array([*map(len, sentences)], dtype=np.int64)), parameters
 
 
-def save_checkpoint(path: Path, members: Members, history: History) -> None:
-    """`path` is a `RunWriter.checkpoint_path`."""
-    progress = {"format": FORMAT, "best": history.best, "epochs": [*map(astuple, history.epochs)]}
+def save_checkpoint(writer: RunWriter, bundle: str, members: Members, history: History) -> None:
+    """One member's training state between epochs, as a checksummed safetensors file."""
+    progress = {**writer.stamp, "best": history.best, "epochs": [*map(astuple, history.epochs)]}
     tensors = {"progress": torch.tensor(list(json.dumps(progress).encode()), dtype=torch.uint8)}
     tensors.update({f"now/{name}": value for name, value in members.state(0).items()})
     tensors.update({f"best/{name}": value for name, value in history.state.items()})
     for index, moments in members.optimizer.state_dict()["state"].items():
         tensors.update({f"adam/{index}/{name}": value.cpu() for name, value in moments.items()})
     content = save({name: value.contiguous() for name, value in tensors.items()})
-    RunWriter(path.parents[1]).write(path, content + checksum(content).encode())
+    writer.write(writer.checkpoint_path(bundle), content + checksum(content).encode())
 
 
-def load_checkpoint(path: Path, members: Members) -> History:
+def load_checkpoint(writer: RunWriter, bundle: str, members: Members) -> History:
     """Put the saved state into `members`; without a sound one, the history is empty."""
+    path = writer.checkpoint_path(bundle)
     try:
         stored = path.read_bytes()
     except FileNotFoundError:
@@ -135,6 +136,10 @@ def load_checkpoint(path: Path, members: Members) -> History:
         log.warning("%s is damaged, so this fold starts again.", path)
         return History()
     tensors = load(content)
+    progress = json.loads(bytes(tensors["progress"].tolist()))
+    if not writer.owns(progress):
+        log.warning("%s is another run's, so this fold starts again.", path)
+        return History()
 
     def under(prefix: str) -> dict[str, Tensor]:
         return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
@@ -143,6 +148,5 @@ def load_checkpoint(path: Path, members: Members) -> History:
     indices = {int(name.split("/")[0]) for name in under("adam/")}
     moments = {index: under(f"adam/{index}/") for index in indices}
     members.optimizer.load_state_dict({**members.optimizer.state_dict(), "state": moments})
-    progress = json.loads(bytes(tensors["progress"].tolist()))
     log.info("Resuming after epoch %d from %s.", len(progress["epochs"]), path)
     return History([Epoch(*each) for each in progress["epochs"]], progress["best"], under("best/"))

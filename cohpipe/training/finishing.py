@@ -8,6 +8,7 @@ from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.runs.writer import RunWriter
 from cohpipe.store.keys import document_key
+from cohpipe.training.folds import tied_sets
 from cohpipe.training.groups import Group, label_number
 
 
@@ -56,14 +57,19 @@ def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> list[dict
     }
     inputs = CachedInputs(plan.open_stores()["pool"], list(originals.values()), ["foci"])
     places = {at: place for place, at in enumerate(originals)}
+    keys = [document_key(each.text) for each in corpus.documents]
+    tied = tied_sets(corpus, {at: keys[at] for at in sorted(places, key=keys.__getitem__)})
+    clusters = {at: number for number, members in enumerate(tied) for at in members}
     rows: list[dict[str, object]] = []
     for at, document in enumerate(corpus.documents):
         used = at in places
         rows.append(
             {
                 "id": document.id,
-                "key": document_key(document.text),
+                "key": keys[at],
                 "group": document.group,
+                "fold_by": document.fold_by or "",
+                "cluster": clusters.get(at, -1),
                 "label": label_number(corpus, document),
                 "words": len(document.text.split()),
                 "sentences": int(inputs.sentences[places[at]]) if used else 0,

@@ -6,7 +6,7 @@ on the rows' order, the training seed or the head, so that any two runs can be p
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus
@@ -39,6 +39,28 @@ def folds_source(corpus: Corpus, listed: bool) -> str:
     if corpus.known in ("gcdc", "toefl") and not corpus.spec.split_column:
         return "seeded folds of the authors' shape"
     return "a fixed split" if any(each.part for each in corpus.documents) else "seeded folds"
+
+
+def tied_sets(corpus: Corpus, keys: Mapping[int, str]) -> list[list[int]]:
+    """The documents that must stay together: equal texts, and rows with one --fold-by value.
+
+    `keys` has the hash of the text at each position.
+    """
+    leaders: dict[object, object] = {}
+
+    def leader(node: object) -> object:
+        while (above := leaders.setdefault(node, node)) != node:
+            leaders[node] = leaders[above]
+            node = above
+        return node
+
+    for at, key in keys.items():
+        if value := corpus.documents[at].fold_by:
+            leaders[leader(key)] = leader(("fold-by", value))
+    units: dict[object, list[int]] = {}
+    for at, key in keys.items():
+        units.setdefault(leader(key), []).append(at)
+    return list(units.values())
 
 
 class FoldMaker:
@@ -129,22 +151,7 @@ class FoldMaker:
         return [(_without(self._members, test), (), test) for test in hands]
 
     def _units(self, positions: Sequence[int]) -> list[list[int]]:
-        """Sets that must stay together: equal texts, and rows with one --fold-by value."""
-        leaders: dict[object, object] = {}
-
-        def leader(node: object) -> object:
-            while (above := leaders.setdefault(node, node)) != node:
-                leaders[node] = leaders[above]
-                node = above
-            return node
-
-        for at in positions:
-            if value := self._corpus.documents[at].fold_by:
-                leaders[leader(self._keys[at])] = leader(("fold-by", value))
-        units: dict[object, list[int]] = {}
-        for at in positions:
-            units.setdefault(leader(self._keys[at]), []).append(at)
-        return list(units.values())
+        return tied_sets(self._corpus, {at: self._keys[at] for at in positions})
 
     def _drawn(self, positions: Sequence[int], purpose: str) -> list[list[int]]:
         """The units in seeded order; single documents come last, one class after another."""

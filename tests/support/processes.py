@@ -176,6 +176,7 @@ def _run(arguments, environment, folder, watch):
     from cohpipe.cli.main import main
 
     def audit(event, details):
+        event = "os.rename" if event == "os.link" else event
         if event in ("open", "os.rename", "os.remove") and str(details[0]).endswith(PARTIAL_SUFFIX):
             watch(event, Path(details[1] if event == "os.rename" else details[0]))
 
