@@ -11,6 +11,9 @@ from cohpipe.evaluation.moments import from_sums, row_terms
 from cohpipe.evaluation.outcomes import Indices, Outcomes, defined_mean
 
 _WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory, whatever the corpus and the resamples
+# Drawn with replacement, two clusters in a fold gave 95% intervals that covered 63%. So up to this
+# many clusters are left out one at a time (the jackknife), and only more are drawn.
+_LEFT_OUT_IN_TURN = 1000
 
 
 @dataclass(frozen=True)
@@ -35,25 +38,30 @@ def sampling_errors(
     tables = resampled_scores(runs, metric, resamples, rng)
     tables = [table[~np.isnan(table[:, 0])] for table in tables]
     defined = ~np.isnan(np.vstack(tables)[:, 1:]).any(axis=0)
-    if not all(map(len, tables)) or defined.sum() < max(2, resamples / 2):
+    if not all(map(len, tables)) or defined.sum() < max(2, len(defined) / 2):
         return None
-    errors = np.zeros(int(defined.sum()))
+    # Centred, since a metric's bias in small folds would shift the interval off the score.
+    kept = [table[:, 1:][:, defined] for table in tables]
+    moves = [each - each.mean(axis=1, keepdims=True) for each in kept]  # [seeds, resamples]
+    jackknife = _leaves_out(runs)
+    if jackknife:
+        moves = [each * np.sqrt(len(defined) - 1) for each in moves]
+    errors = np.asarray(signs) @ np.array([each.mean(axis=0) for each in moves])
     uncertainty = 0.0  # the sum of variance^2 / degrees of freedom
-    for sign, table in zip(signs, tables, strict=True):
-        scores, resampled = table[:, 0], table[:, 1:][:, defined]
-        # Centred, since a metric's bias in small folds would shift the interval off the score.
-        moves = resampled - resampled.mean(axis=1, keepdims=True)  # [seeds, resamples]
-        errors += sign * moves.mean(axis=0)
-        if (seeds := len(scores)) > 1:
-            explained = moves.var(axis=0, ddof=1).mean()
-            variance = max(scores.var(ddof=1) - explained, 0.0) / seeds
+    if jackknife:
+        uncertainty = errors.var() ** 2 / max(_leading(runs).effective_units - 1, 1)
+        errors = rng.normal(0, errors.std(), resamples)
+    for table, own in zip(tables, moves, strict=True):
+        if (seeds := len(table)) > 1:
+            explained = own.var(axis=0, ddof=1).mean()
+            variance = max(table[:, 0].var(ddof=1) - explained, 0.0) / seeds
             errors += rng.normal(0, np.sqrt(variance), len(errors))
             uncertainty += variance**2 / (seeds - 1)
     if uncertainty > 0:
-        # A variance taken from a few seeds needs Student's tails, as in Welch's test.
+        # A variance taken from a few seeds or clusters needs Student's tails, as in Welch's test.
         freedom = min(errors.var() ** 2 / uncertainty, 1e6)
         errors *= np.sqrt(freedom / rng.chisquare(freedom, len(errors)))
-    return errors
+    return np.asarray(errors)
 
 
 def resampled_scores(
@@ -61,37 +69,53 @@ def resampled_scores(
 ) -> list[Floats]:
     """For each run, [seeds, 1 + resamples]: `seed_scores` on the data, then on each resample.
 
-    Units are drawn within each group, and one draw serves every fold, seed and run.
+    Texts are drawn within each group and clusters across groups, as one may span several. One draw
+    serves every fold, seed and run. For the jackknife there is one resample for each cluster.
     """
+    leading, groups = _leading(runs), sorted(runs[0].targets)
     by_group: list[list[Floats]] = [[] for _ in runs]
-    seed_counts = [len(run.seeds) for run in runs]
-    for group in sorted(runs[0].targets):
-        documents, units = _units(runs, group)
-        models = [list(_models(run, group, metric, documents, units)) for run in runs]
-        tables = [np.full((seeds, 1 + resamples), np.nan) for seeds in seed_counts]
-        for columns, weights in _weights(len(np.unique(units)), resamples, rng):
-            for table, of_run in zip(tables, models, strict=True):
+    seed_counts, jackknife = [len(run.seeds) for run in runs], _leaves_out(runs)
+    for stratum in [groups] if leading.clustered else [[group] for group in groups]:
+        units = np.unique(leading.unit[np.isin(leading.group, stratum)])
+        resamples = len(units) if jackknife else resamples
+        filling = []
+        for group in stratum:
+            documents, own = _units(runs, group)
+            for run, seeds, collected in zip(runs, seed_counts, by_group, strict=True):
+                collected.append(np.full((seeds, 1 + resamples), np.nan))
+                models = _models(run, group, metric, documents, np.searchsorted(units, own))
+                filling.append((collected[-1], list(models)))
+        for columns, weights in _weights(len(units), resamples, None if jackknife else rng):
+            for table, of_run in filling:
                 for seed in {model.seed for model in of_run}:
                     sums = [m.terms @ weights[m.units] for m in of_run if m.seed == seed]
                     folds = [from_sums(metric, of_fold) for of_fold in sums]
                     table[seed, columns] = defined_mean(folds, axis=0)
-        for collected, table in zip(by_group, tables, strict=True):
-            collected.append(table)
     return [defined_mean(tables, axis=0) for tables in by_group]
 
 
+def _leading(runs: Sequence[Outcomes]) -> Outcomes:
+    """The run whose units are drawn."""
+    return next((run for run in runs if run.clustered), runs[0])
+
+
+def _leaves_out(runs: Sequence[Outcomes]) -> bool:
+    leading = _leading(runs)
+    return leading.clustered and len(np.unique(leading.unit)) <= _LEFT_OUT_IN_TURN
+
+
 def _units(runs: Sequence[Outcomes], group: str) -> tuple[Indices, Indices]:
-    """A group's documents, sorted, and the unit of each, numbered from 0."""
-    rows = runs[0].group == group
-    documents, first = np.unique(runs[0].document[rows], return_index=True)
-    for run in runs[1:]:
+    """A group's documents, sorted, and the unit of each."""
+    leading = _leading(runs)
+    rows = leading.group == group
+    documents, first = np.unique(leading.document[rows], return_index=True)
+    for run in runs:
         if not np.array_equal(np.unique(run.document[run.group == group]), documents):
             raise CohpipeError(
                 f'The runs were tested on different documents in group "{group}", so they '
                 "cannot be paired. Train both on the same corpus and folds."
             )
-    _, units = np.unique(runs[0].unit[rows][first], return_inverse=True)
-    return documents.astype(np.intp), units
+    return documents.astype(np.intp), leading.unit[rows][first].astype(np.intp)
 
 
 def _models(
@@ -114,12 +138,18 @@ def _models(
 
 
 def _weights(
-    units: int, resamples: int, rng: np.random.Generator
+    units: int, resamples: int, rng: np.random.Generator | None
 ) -> Iterator[tuple[slice, Floats]]:
-    """Blocks [units, resamples] of how often each unit is drawn; the first is the data itself."""
+    """Blocks [units, resamples] of how often each unit is drawn; the first is the data itself.
+
+    Without `rng`, each unit is left out in turn.
+    """
     if not units:
         return
     yield slice(0, 1), np.ones((units, 1))
+    if rng is None:
+        yield slice(1, None), 1 - np.eye(units)
+        return
     block = max(1, _WEIGHTS_AT_ONCE // units)
     for start in range(0, resamples, block):
         size = min(block, resamples - start)

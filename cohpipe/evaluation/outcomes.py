@@ -1,7 +1,7 @@
 """A run's held-out predictions, and the scores that they add up to."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,8 @@ from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.metrics import Floats, Target, measure, metric_names
 
 Indices: TypeAlias = NDArray[np.intp]
+
+_COLUMNS = ("group", "fold", "seed", "document", "unit", "label", "prediction")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Outcomes:
     label: NDArray[np.floating[Any]]
     prediction: NDArray[np.floating[Any]]
     targets: Mapping[str, Target]  # by group
+    clustered: bool = False  # whether the units are the sets that --fold-by keeps together
 
     @property
     def seeds(self) -> list[int]:
@@ -36,20 +39,24 @@ class Outcomes:
         names = (name for target in self.targets.values() for name in metric_names(target))
         return tuple(dict.fromkeys(names))
 
+    @property
+    def effective_units(self) -> float:
+        """The number of units, less where a few hold most of the documents (Kish's formula)."""
+        _, first = np.unique(self.document, return_index=True)
+        _, sizes = np.unique(self.unit[first], return_counts=True)
+        return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+    def where(self, rows: NDArray[np.bool_]) -> "Outcomes":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def pooled(self) -> "Outcomes":
+        """As one fold, so that a metric is taken over all folds' predictions at once."""
+        return replace(self, fold=np.zeros_like(self.fold))
+
     def of_group(self, name: str) -> "Outcomes":
         if name not in self.targets:
             raise CohpipeError(f'The run has no group "{name}". {suggest(name, self.targets)}')
-        rows = self.group == name
-        return Outcomes(
-            group=self.group[rows],
-            fold=self.fold[rows],
-            seed=self.seed[rows],
-            document=self.document[rows],
-            unit=self.unit[rows],
-            label=self.label[rows],
-            prediction=self.prediction[rows],
-            targets={name: self.targets[name]},
-        )
+        return replace(self.where(self.group == name), targets={name: self.targets[name]})
 
     def cells(self, group: str) -> Iterator[tuple[int, int, Indices]]:
         """The fold, the seed and the rows of each of a group's models."""
@@ -58,6 +65,12 @@ class Outcomes:
             in_fold = in_group[self.fold[in_group] == fold]
             for seed in np.unique(self.seed[in_fold]):
                 yield int(fold), int(seed), in_fold[self.seed[in_fold] == seed]
+
+
+def joined(parts: Sequence[Outcomes]) -> Outcomes:
+    """The rows of all, which must number their documents and units alike."""
+    columns: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in parts]) for n in _COLUMNS}
+    return replace(parts[0], **columns)
 
 
 def seed_scores(outcomes: Outcomes) -> dict[str, Floats]:

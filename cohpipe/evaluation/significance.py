@@ -14,6 +14,8 @@ from cohpipe.evaluation.outcomes import Outcomes, seed_scores
 
 _RANGES = {"rmse": (0.0, inf), "pearson": (-1.0, 1.0), "qwk": (-1.0, 1.0)}  # else 0 to 1
 _DIGITS = 12  # past these, equal scores differ by the order in which they were summed
+ENOUGH_CLUSTERS = 20  # for an interval to hold its 95%
+POOLED_GAP = 0.05  # between a figure within folds and the pooled one, before it needs a warning
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,28 @@ def interval(
     if errors is None:
         return None
     return _middle(scores.mean() + errors, *_RANGES.get(metric, (0.0, 1.0)))
+
+
+def cautions(outcomes: Outcomes, metric: str) -> list[str]:
+    """What a reader must know before trusting a run's score on `metric` and its interval."""
+    found = []
+    within, pooled = _scores(outcomes, metric), _scores(outcomes.pooled(), metric)
+    if len(within) and len(pooled):
+        a, b = float(within.mean()), float(pooled.mean())
+        if abs(a - b) > POOLED_GAP * (b if metric == "rmse" else 1):
+            found.append(
+                f"The {metric} is {a:z.3f} within folds but {b:z.3f} with all folds pooled: the "
+                "folds differ in level or in size, which an average of folds hides. Trust the "
+                "pooled figure where scores must be comparable between folds."
+            )
+    if outcomes.clustered and (worth := round(outcomes.effective_units)) < ENOUGH_CLUSTERS:
+        count = len(np.unique(outcomes.unit))
+        uneven = f", so uneven that they count as {worth}" * (count >= ENOUGH_CLUSTERS)
+        found.append(
+            f"The test documents form {count} cluster{'s' * (count > 1)} of --fold-by{uneven}. "
+            f"That is too few: with under {ENOUGH_CLUSTERS}, an interval is only a rough guide."
+        )
+    return found
 
 
 def one_sample_p(scores: ArrayLike, value: float) -> float | None:

@@ -1,15 +1,16 @@
 """Pairs of equally good runs, to count how often the interval of their difference covers 0.
 
-`python -m tests.evaluation.simulation` prints the table in docs/statistics.md.
+`python -m tests.evaluation.simulation` prints the tables in docs/statistics.md.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
 from cohpipe.evaluation.metrics import Target
-from cohpipe.evaluation.outcomes import Outcomes
-from cohpipe.evaluation.significance import compare_pair
+from cohpipe.evaluation.outcomes import Outcomes, seed_scores
+from cohpipe.evaluation.significance import compare_pair, interval
 from cohpipe.scale import Scale
 
 TARGET = Target("regression", Scale(1, 5, 1))
@@ -60,6 +61,34 @@ def coverage(make_folds, metric, seeds, seed_effect, trials, resamples):
     return covered / trials
 
 
+def clustered_run(clusters, size, rng, folds=5):
+    """Half of the variance of labels and of errors is shared by a cluster, as by one writer."""
+    unit = np.repeat(np.arange(clusters), size)
+    own, errors = rng.normal(0, 0.6, (2, clusters))[:, unit] + rng.normal(0, 0.6, (2, len(unit)))
+    return Outcomes(
+        group=np.full(len(unit), "", dtype=object),
+        fold=unit % folds,
+        seed=np.zeros_like(unit),
+        document=np.arange(len(unit)),
+        unit=unit,
+        label=3 + own,
+        prediction=3 + own + errors,
+        targets={"": TARGET},
+        clustered=True,
+    )
+
+
+def cluster_coverage(clusters, size, metric, trials, resamples, *, by_text=False):
+    """How often a run's interval covers the mean score of all the trials."""
+    rng = np.random.default_rng(0)
+    runs = [clustered_run(clusters, size, rng) for _ in range(trials)]
+    truth = np.mean([seed_scores(run)[metric] for run in runs])
+    if by_text:
+        runs = [replace(run, unit=run.document, clustered=False) for run in runs]
+    found = [interval(run, metric, resamples=resamples, seed=n) for n, run in enumerate(runs)]
+    return np.mean([low <= truth <= high for low, high in found])
+
+
 if __name__ == "__main__":
     for seeds, effect in [(1, 0), (1, 0.2), (2, 0.2), (3, 0), (3, 0.05), (3, 0.2), (10, 0.2)]:
         shares = [
@@ -68,3 +97,9 @@ if __name__ == "__main__":
         ]
         sys.stdout.write(f"| {seeds} | {effect} | {shares[0]:.1%} | {shares[1]:.1%} |\n")
         sys.stdout.flush()
+    for clusters, size in [(5, 40), (10, 20), (20, 10), (50, 4)]:
+        shares = [
+            cluster_coverage(clusters, size, metric, 500, 1000, by_text=by_text)
+            for metric, by_text in [("pearson", False), ("rmse", False), ("rmse", True)]
+        ]
+        sys.stdout.write(f"| {clusters} of {size} | {' | '.join(f'{s:.1%}' for s in shares)} |\n")

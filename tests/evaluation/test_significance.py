@@ -23,7 +23,7 @@ from tests.evaluation.simulation import (
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-COLUMNS = [field.name for field in fields(Outcomes) if field.name != "targets"]
+COLUMNS = [field.name for field in fields(Outcomes) if field.name not in ("targets", "clustered")]
 
 
 def two_runs(documents=200, folds=5, seeds=(3, 3), noises=(0.6, 0.6)):
