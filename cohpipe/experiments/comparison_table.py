@@ -4,22 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from cohpipe.experiments.comparison import Comparison, Pair, RunScores, Score, Scores
 from cohpipe.reports.summary import BASELINES
-from cohpipe.reports.tables import Format, Table, figure
+from cohpipe.reports.tables import Format, Table, figure, p_value, render_tables, span
 
 
 def render_comparison(comparison: Comparison, form: Format = "text") -> str:
-    tables = [_score_table(comparison), _pair_table(comparison)]
-    return (
-        _joined(tables).render(form)
-        if form == "csv"
-        else "\n\n".join(table.render(form) for table in tables)
-    )
-
-
-def p_value(p: float | None) -> str:
-    if p is None:
-        return "-"
-    return "<0.001" if p < 0.0005 else f"{p:.3f}"
+    return render_tables([_score_table(comparison), _pair_table(comparison)], form)
 
 
 def _score_table(comparison: Comparison) -> Table:
@@ -61,7 +50,7 @@ def _references(runs: Sequence[RunScores]) -> Iterator[tuple[str, Scores]]:
 def _pair_table(comparison: Comparison) -> Table:
     def row(pair: Pair, other: str) -> list[str]:
         p_values = (pair.p_seeds, pair.p_seeds_holm, pair.p_bootstrap, pair.p_bootstrap_holm)
-        figures = [figure(pair.difference), _span(pair.interval), *map(p_value, p_values)]
+        figures = [figure(pair.difference), span(pair.interval), *map(p_value, p_values)]
         return [f"{pair.a} minus {other}", *figures]
 
     rows = [row(pair, pair.b) for pair in comparison.pairs]
@@ -77,20 +66,4 @@ def _pair_table(comparison: Comparison) -> Table:
 
 
 def _cells(score: Score) -> list[str]:
-    return [figure(score.mean, score.sd), _span(score.interval)]
-
-
-def _span(interval: tuple[float, float] | None) -> str:
-    return "-" if interval is None else f"[{interval[0]:z.3f}, {interval[1]:z.3f}]"
-
-
-def _joined(tables: Sequence[Table]) -> Table:
-    """A CSV has one header, so the tables share it, and each leaves the other's columns empty."""
-    names = list(dict.fromkeys(name for table in tables for name in table.header[1:]))
-    rows = [
-        [row[0], *(dict(zip(table.header, row, strict=True)).get(name, "") for name in names)]
-        for table in tables
-        for row in table.rows
-    ]
-    title = " ".join(table.title for table in tables)
-    return Table(["row", *names], rows, title, [note for table in tables for note in table.notes])
+    return [figure(score.mean, score.sd), span(score.interval)]

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from cohpipe.experiments.catalogue import Figure, TableSpec, find_table
-from cohpipe.experiments.comparison_table import p_value
 from cohpipe.experiments.reproduction import Reproduction, RowResult, Setup
-from cohpipe.reports.tables import Format, Table, figure
+from cohpipe.reports.tables import Format, Table, figure, p_value
 
 _OPTIMISTIC = "best on test (optimistic)"
 _T_TEST = "p against published"

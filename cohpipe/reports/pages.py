@@ -1,23 +1,24 @@
 """Rendering self-contained HTML pages. A page's template extends `base.html`."""
 
 import math
-import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
 
 from cohpipe.version import __version__
 
-# Written as references: a browser would turn a raw CR into LF, and a terminal that shows the
-# file would obey a raw escape.
-_CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f]")
-_UNWRITABLE = re.compile("[\x00\ud800-\udfff]")  # HTML has no way to hold these
+# One visible character for each that a page cannot show or that a terminal would obey, so that
+# offsets into a text still hold. A browser would turn a raw CR into LF.
+_VISIBLE = {code: chr(0x2400 + code) for code in range(1, 32) if chr(code) not in "\t\n"}
+_VISIBLE |= dict.fromkeys([0, *range(0x7F, 0xA0), *range(0xD800, 0xE000)], "\ufffd")
+_VISIBLE |= dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")  # overrides
+_VISIBLE[ord("\r")] = "&#13;"
 
 
 def render(template: str, **values: object) -> str:
     """Fill a template from `templates/`. Every value is escaped, unless it is `Markup`."""
-    return _environment().get_template(template).render(version=__version__, **values)
+    page = _environment().get_template(template).render(version=__version__, **values)
+    return page.translate(_VISIBLE)
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -33,20 +34,12 @@ def percent(share: float | None, digits: int = 0) -> str:
     return f"{number(100 * share, digits)}%"
 
 
-def _as_text(value: object) -> object:
-    if not isinstance(value, str) or isinstance(value, Markup):
-        return value
-    escaped = str(escape(_UNWRITABLE.sub("\ufffd", value)))
-    return Markup(_CONTROL.sub(lambda match: f"&#{ord(match[0])};", escaped))
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("cohpipe.reports"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_as_text,
         trim_blocks=True,
         lstrip_blocks=True,
     )

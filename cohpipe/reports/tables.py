@@ -9,6 +9,10 @@ from cohpipe.reports.rows import plain, render_rows
 
 Format = Literal["text", "markdown", "latex", "csv"]
 
+UNDEFINED = "-"
+
+# Markup, entities, strikethrough and mathematics; a heading or a quotation; a bare address.
+_MARKDOWN = re.compile(r"[\\|*_`<\[&~$]|^[#>]|:(?=//)|(?<=www)\.")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
@@ -44,11 +48,7 @@ class Table:
     def _csv(self, grid: list[list[str]], about: str) -> str:
         """A CSV has no caption, so the title and the notes go into a last column."""
         rows = [
-            {
-                name: float(c) if re.fullmatch(r"-\d+\.\d+", c) else c
-                for name, c in zip(grid[0], row, strict=True)
-            }
-            for row in grid[1:]
+            dict(zip(grid[0], [row[0], *map(_csv_cell, row[1:])], strict=True)) for row in grid[1:]
         ]
         if about and rows:
             rows[0]["about"] = about
@@ -59,14 +59,43 @@ class Table:
 def figure(mean: float | None, sd: float | None = None, *, percent: bool = False) -> str:
     """A mean with its standard deviation in brackets; a dash where it is undefined."""
     if mean is None:
-        return "-"
+        return UNDEFINED
     factor, digits = (100, 2) if percent else (1, 3)
     text = f"{mean * factor:z.{digits}f}"
     return text if sd is None else f"{text} ({sd * factor:.{digits}f})"
 
 
+def span(interval: tuple[float, float] | None) -> str:
+    return UNDEFINED if interval is None else f"[{interval[0]:z.3f}, {interval[1]:z.3f}]"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return UNDEFINED
+    return "<0.001" if p < 0.0005 else f"{p:.3f}"
+
+
+def render_tables(tables: Sequence[Table], form: Format = "text") -> str:
+    """A CSV has one header, so the tables share it, and each leaves the others' columns empty."""
+    if form != "csv":
+        return "\n\n".join(table.render(form) for table in tables)
+    names = list(dict.fromkeys(name for table in tables for name in table.header[1:]))
+    rows = [
+        [row[0], *(dict(zip(table.header, row, strict=True)).get(name, "") for name in names)]
+        for table in tables
+        for row in table.rows
+    ]
+    title, notes = " ".join(t.title for t in tables), [n for t in tables for n in t.notes]
+    return Table(["row", *names], rows, title, notes).render(form)
+
+
+def _csv_cell(cell: str) -> str:
+    """A spreadsheet would run a leading hyphen as a formula, unless a plain number follows."""
+    return "" if cell == UNDEFINED else re.sub(r"^-(?=\d+\.\d+ [(\[])", "−", cell)
+
+
 def _markdown(text: str) -> str:
-    return re.sub(r"([\\|*_`<\[])", r"\\\1", text)
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _latex(grid: list[list[str]], caption: str) -> str:

@@ -15,6 +15,7 @@ from tests.support.commands import cli, refusal, write_csv
 from tests.support.layouts import write_gcdc
 
 HOSTILE = "=1+1 <script>alert(1)</script> {{ 7*7 }} \x1b[31m"
+SHOWN = HOSTILE.replace("\x1b", "␛")
 
 
 def analyze(run, cache, *flags, out="report.html"):
@@ -180,9 +181,9 @@ def test_users_text_stays_text_in_a_browser_and_a_spreadsheet(fit, rows):
     assert "\x1b" not in Path("report.html").read_text("utf-8")
     with open_page("report.html") as page:
         assert page.locator("script").count() == 0
-        assert HOSTILE in page.locator("#worst_errors .begins").first.text_content()
+        assert SHOWN in page.locator("#worst_errors .begins").first.text_content()
         assert_fits_a_phone(page)
-        assert HOSTILE in page.locator("#subgroups thead").text_content()
+        assert SHOWN in page.locator("#subgroups thead").text_content()
 
 
 def test_the_full_page_opens_in_a_browser(report):

@@ -98,8 +98,10 @@ def test_edge_cases_say_what_they_are(explanation, words):
 def test_in_a_browser(tmp_path):
     explanations = [garden(), hostile(), EMPTY, ONE_SENTENCE, garden()]
     with open_page(saved(tmp_path, explanations)) as page:
-        assert page.locator(".essay").all_text_contents() == [each.text for each in explanations]
-        assert page.locator("h2").all_text_contents()[1] == HOSTILE
+        visible = str.maketrans("\x1b\x07", "␛␇")
+        texts = [each.text.translate(visible) for each in explanations]
+        assert page.locator(".essay").all_text_contents() == texts
+        assert page.locator("h2").all_text_contents()[1] == HOSTILE.translate(visible)
         assert page.locator("script").count() == 0
 
         ids = page.eval_on_selector_all("[id]", "all => all.map(each => '#' + each.id)")
