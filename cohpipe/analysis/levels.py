@@ -28,8 +28,7 @@ class Levels:
         names = []
         for first in range(0, scale.points, band):
             ends = dict.fromkeys((first, min(first + band, scale.points) - 1))
-            points = (round(scale.low + end * scale.step, 10) for end in ends)
-            names.append(" to ".join(f"{point:z.10g}" for point in points))
+            names.append(" to ".join(f"{scale.point(end):z.15g}" for end in ends))
         return cls(tuple(names), scale, band)
 
     def index(self, values: Floats) -> NDArray[np.int64]:

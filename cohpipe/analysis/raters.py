@@ -85,7 +85,7 @@ def prmse(predictions: Floats, ratings: Floats) -> float:
     between = counts @ (means - np.nanmean(ratings)) ** 2
     variance = (between - (documents - 1) * noise) / (total - counts @ counts / total)
     error = (counts @ (means - predictions) ** 2 - documents * noise) / total
-    return float(1 - error / variance) if variance > 1e-12 else nan
+    return float(1 - error / variance) if variance > 1e-12 * np.nanvar(ratings) else nan
 
 
 def _agreement(a: Floats, b: Floats, scale: Scale) -> Agreement:

@@ -39,7 +39,7 @@ def group_scales(
             scale = infer_scale([value for value, _ in placed])
             log.info("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
             _warn_of_outliers(placed)
-        if between := sum(abs(scale.nearest(x) - x) > 1e-6 for x in labels[group]):
+        if between := sum(abs(scale.nearest(x) - x) > 1e-6 * scale.step for x in labels[group]):
             log.info(
                 "The scale%s has no point for %s. Training uses labels as they are; "
                 "QWK rounds them to the nearest point of %s.",
@@ -55,17 +55,22 @@ def infer_scale(values: Sequence[float]) -> Scale:
     """The usual step that all values lie on, else a round one that gives 3 to 22 points."""
     distinct = set(values)
     low, high = min(distinct), max(distinct)
-    if high - low < 1e-6:
+    if math.isclose(low, high, rel_tol=1e-14):
         return Scale(low, low, 1.0)
-    for step in (10.0, 5.0, 1.0, 0.5, 0.25, 0.1):
-        if step > 1 and len(distinct) < 4:  # 0, 5 and 10 may as well be marks out of ten
-            continue
+    steps = [1.0, 0.5, 0.25, 0.1]
+    if not 1e-4 < high - low < 1e6:  # a usual scale in an unusual unit
+        power = round(math.log10(high - low) - 0.49)
+        steps = [float(f"{step}e{power}") for step in (*steps, 0.05, 0.01)]
+    elif len(distinct) > 3:  # 0, 5 and 10 may as well be marks out of ten
+        steps = [10.0, 5.0, *steps]
+    for step in steps:
         fits = all(_is_whole(value / step) for value in distinct)
         if fits and 1 <= round((high - low) / step) < MOST_INFERRED_POINTS:
             return Scale(low, high, step)
     step = 10.0 ** math.floor(math.log10((high - low) / 2))
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-    return Scale(round(first * step, 10), round(last * step, 10), step)
+    multiples = Scale(0.0, 0.0, step)
+    return Scale(multiples.point(first), multiples.point(last), step)
 
 
 def _is_whole(value: float) -> bool:
@@ -92,7 +97,7 @@ def _given_scale(spec: CorpusSpec) -> Scale | None:
 
 def _refuse_outside(placed: Sequence[Placed], scale: Scale) -> None:
     for value, where in placed:
-        if not scale.low - 1e-9 <= value <= scale.high + 1e-9:
+        if not scale.low - 1e-9 * scale.step <= value <= scale.high + 1e-9 * scale.step:
             raise CohpipeError(
                 f"{where}: the label {number_text(value)} is outside the scale, "
                 f"{_described(scale)}. Correct it or --scale. If it stands for no score, "

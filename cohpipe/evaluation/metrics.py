@@ -92,8 +92,12 @@ def ranking_credit(margins: Floats) -> Floats:
 
 
 def is_constant(values: Floats) -> bool:
-    """Whether the values differ by no more than float32's rounding, which models compute in."""
-    return bool(values.std() <= 1e-6 * abs(values.mean()) + 1e-12)
+    """Whether the values differ by no more than float32's rounding, which models compute in.
+
+    They do so around the labels' mean, so an offset such as 1e9 adds only float64's rounding.
+    """
+    size = abs(values.mean())
+    return bool(values.std() <= 1e-6 * min(size, 100) + 1e-14 * size + 1e-15)
 
 
 def _kappa(gold: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:

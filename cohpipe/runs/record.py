@@ -48,7 +48,7 @@ class RunRecord:
 
     def class_name(self, label: float | str | None) -> str | None:
         """The class that a label from any corpus stands for, if it is one of this run's."""
-        name = f"{label:g}" if isinstance(label, float) else (label or "").casefold()
+        name = f"{label:.15g}" if isinstance(label, float) else (label or "").casefold()
         return next((each for each in self.classes if each.casefold() == name), None)
 
     @classmethod
