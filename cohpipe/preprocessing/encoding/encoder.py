@@ -14,6 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from cohpipe.errors import CohpipeError
 from cohpipe.features.windows import Range, cut_sentences, interpolate, windows
 from cohpipe.preprocessing.encoding import pretrained
+from cohpipe.preprocessing.encoding.int8 import CALIBRATION
 from cohpipe.preprocessing.encoding.packed import PackedForward, can_pack
 from cohpipe.preprocessing.encoding.padded import PaddedForward, drop_layers_above, layer_stack
 from cohpipe.preprocessing.encoding.subwords import Ids, Tokenizer
@@ -50,6 +51,8 @@ class Encoder:
         self.forward: Callable[[Sequence[Ids]], list[Tensor]]
         if self.packed:
             self.forward = PackedForward(model, layers, recipe.precision)
+            if recipe.precision == "int8":
+                self.forward([self._calibration(text) for text in CALIBRATION])
             return
         if (stack := layer_stack(model)) is not None:
             drop_layers_above(model, stack, layers[-1], self._framed((5, 6, 7)))
@@ -124,6 +127,10 @@ class Encoder:
             )
         self.batch_subwords = sum(map(len, batch)) // 2
         log.warning("Out of memory; going on with batches of %d subwords.", self.batch_subwords)
+
+    def _calibration(self, text: str) -> Ids:
+        [ids] = self.tokenizer(text, np.array([[0, len(text)]], dtype=np.int32)).sentences
+        return self._framed(ids[: self.limit])
 
     def _framed(self, ids: Ids) -> Ids:
         return self.tokenizer.prefix + ids + self.tokenizer.suffix

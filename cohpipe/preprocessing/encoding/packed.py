@@ -13,9 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from cohpipe.preprocessing.encoding.int8 import ROW_STEP, Int8Linear
 from cohpipe.preprocessing.encoding.subwords import Ids
-
-ROW_STEP = 32  # oneDNN compiles and keeps a kernel for each number of rows, so allow only a few
 
 
 def can_pack(config: Any, device: str) -> bool:
@@ -28,13 +27,16 @@ def can_pack(config: Any, device: str) -> bool:
 
 
 class _Linear:
-    def __init__(self, dtype: torch.dtype, *parts: nn.Linear) -> None:
-        self._weight = torch.cat([part.weight for part in parts]).to(dtype)
-        self._bias = torch.cat([part.bias for part in parts]).to(dtype)
+    def __init__(self, precision: str, *parts: nn.Linear) -> None:
+        weight = torch.cat([part.weight for part in parts])
+        bias = torch.cat([part.bias for part in parts])
+        self._int8 = Int8Linear(weight, bias) if precision == "int8" else None
         # Without AVX-512, torch's default kernels are the faster ones.
         self._onednn = torch.backends.mkldnn.is_available() and bool(
-            torch.cpu.get_capabilities().get("avx512_bw")
+            torch.cpu.get_capabilities().get("avx512_bw") and not self._int8
         )
+        if not self._int8:
+            self._weight, self._bias = (t.to(getattr(torch, precision)) for t in (weight, bias))
         if self._onednn:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
 
@@ -42,7 +44,7 @@ class _Linear:
         fused = torch.ops.mkldnn._linear_pointwise if self._onednn else None
         result: Tensor
         if fused is None:
-            result = F.linear(x, self._weight, self._bias)
+            result = self._int8(x) if self._int8 else F.linear(x, self._weight, self._bias)
             if gelu:
                 torch.ops.aten.gelu_(result)
             if plus is not None:
@@ -55,13 +57,13 @@ class _Linear:
 
 
 class _Layer:
-    def __init__(self, layer: Any, dtype: torch.dtype) -> None:
+    def __init__(self, layer: Any, precision: str) -> None:
         attention = layer.attention.self
         self._heads = attention.num_attention_heads
-        self._qkv = _Linear(dtype, attention.query, attention.key, attention.value)
-        self._mix = _Linear(dtype, layer.attention.output.dense)
-        self._widen = _Linear(dtype, layer.intermediate.dense)
-        self._narrow = _Linear(dtype, layer.output.dense)
+        self._qkv = _Linear(precision, attention.query, attention.key, attention.value)
+        self._mix = _Linear(precision, layer.attention.output.dense)
+        self._widen = _Linear(precision, layer.intermediate.dense)
+        self._narrow = _Linear(precision, layer.output.dense)
         self._norms = layer.attention.output.LayerNorm, layer.output.LayerNorm
 
     def __call__(self, x: Tensor, groups: list[tuple[int, int]], diagonal: Tensor | None) -> Tensor:
@@ -89,16 +91,17 @@ class PackedForward:
     """Gives each window's states, with its attention diagonal as one more column."""
 
     def __init__(self, model: Any, layers: Sequence[int], precision: str) -> None:
-        self._dtype = getattr(torch, precision)
+        self._dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+        self._row_step = 1 if precision == "int8" else ROW_STEP  # int8 layers pad for themselves
         self._embeddings, self._read = model.embeddings, layers
-        self._layers = [_Layer(layer, self._dtype) for layer in model.encoder.layer[: layers[-1]]]
+        self._layers = [_Layer(layer, precision) for layer in model.encoder.layer[: layers[-1]]]
 
     @torch.no_grad()
     def __call__(self, windows: Sequence[Ids]) -> list[Tensor]:
         alike = [torch.tensor(list(same)) for _, same in groupby(windows, len)]
         x = torch.cat([self._embeddings(input_ids=ids).flatten(0, 1) for ids in alike])
         real = len(x)
-        x = F.pad(x.to(self._dtype), (0, 0, 0, -real % ROW_STEP))
+        x = F.pad(x.to(self._dtype), (0, 0, 0, -real % self._row_step))
         groups = [(len(ids), ids.shape[1]) for ids in alike]
         diagonal, states = x.new_zeros(len(x)), []
         for number, layer in enumerate(self._layers, start=1):
