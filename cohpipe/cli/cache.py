@@ -8,18 +8,13 @@ import click
 
 from cohpipe.cli import flags
 from cohpipe.cli.output import show
+from cohpipe.preprocessing.steps import STEPS
 from cohpipe.progress import size
 from cohpipe.reports.tables import Table
 from cohpipe.store import upkeep
-from cohpipe.store.keys import STEPS, cache_root
+from cohpipe.store.keys import cache_root
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 86400, "w": 604800}
-_SHOWN = {
-    "split": ("splitter",),
-    "parse": ("parser",),
-    "encode": ("encoder", "layers", "window", "precision"),
-    "pool": ("encoder", "layers", "window", "foci", "np_words"),
-}
 
 
 def _age(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
@@ -41,10 +36,10 @@ def cache() -> None:
 def ls(cache: str | None, as_json: bool) -> None:
     """List what the cache holds."""
     root = cache_root(cache)
-    entries = upkeep.entries(root)
+    entries = upkeep.entries(root, STEPS)
     rows = [
         [
-            " ".join([each.step, *(str(each.settings.get(k, "")) for k in _SHOWN[each.step])])
+            " ".join([each.step, *(str(each.settings.get(k, "")) for k in STEPS[each.step].shown)])
             + " shuffled" * bool(each.settings.get("ordered")),
             each.key,
             f"{each.documents:,}",
@@ -63,7 +58,7 @@ def ls(cache: str | None, as_json: bool) -> None:
 @flags.json_flag
 def verify(cache: str | None, as_json: bool) -> None:
     """Check every shard's checksum. Exits with 1 if any is damaged."""
-    shards, damaged = upkeep.verify(cache_root(cache))
+    shards, damaged = upkeep.verify(cache_root(cache), STEPS)
     lines = [f"{each.path}: {each.reason}" for each in damaged]
     lines.append(f"{len(damaged)} of {shards} shards are damaged.")
     if damaged:
@@ -78,7 +73,7 @@ def verify(cache: str | None, as_json: bool) -> None:
     "--step",
     "steps",
     multiple=True,
-    type=click.Choice(STEPS),
+    type=click.Choice(list(STEPS)),
     help="encode keeps the pooled features.",
 )
 @click.option("--key", "keys", multiple=True, help="A key from `cache ls`, or its beginning.")
@@ -88,7 +83,7 @@ def verify(cache: str | None, as_json: bool) -> None:
 @flags.json_flag
 def prune(cache: str | None, as_json: bool, **filters: Any) -> None:
     """Remove the shards that match every filter, and what stopped runs left behind."""
-    removed = upkeep.prune(cache_root(cache), **filters)
+    removed = upkeep.prune(cache_root(cache), STEPS, **filters)
     freed, dry_run = sum(count for _, count in removed), filters["dry_run"]
     found = {"freed_bytes": freed, "files": [str(path) for path, _ in removed], "dry_run": dry_run}
     text = f"{'Would remove' if dry_run else 'Removed'} {len(removed)} files, {size(freed)}."

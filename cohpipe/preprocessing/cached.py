@@ -1,4 +1,4 @@
-"""Pooled features read from the cache, for training."""
+"""The heads' inputs, read from the cache, for training."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,10 +7,13 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from cohpipe.features.table import Source, Streamed, Table
+from cohpipe.features.sources import Loaded, Source, Streamed
 from cohpipe.hardware import free_memory
+from cohpipe.inputs import INPUTS, steps_of
+from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.plan import Plan, item_key
 from cohpipe.progress import log, size
-from cohpipe.store.step_store import StepStore
+from cohpipe.store.formats import Extent
 
 MEMORY_SHARE = 0.4  # of what is free; the rest is for the models and other workers
 
@@ -18,10 +21,18 @@ MEMORY_SHARE = 0.4  # of what is free; the rest is for the models and other work
 class CachedInputs(Dataset[dict[str, Tensor]]):
     """Each document's inputs, read from checksummed shards when asked for."""
 
-    def __init__(self, store: StepStore, keys: Sequence[str], inputs: Collection[str]) -> None:
-        store.refresh()
-        self._extents = store.locate(keys, inputs)
-        self.sentences = np.array([store.count(key, "sentences") for key in keys], dtype=np.int64)
+    def __init__(self, plan: Plan, items: Sequence[Item], inputs: Collection[str]) -> None:
+        stores = plan.open_stores()
+        self._extents: dict[str, list[Extent]] = {}
+        for step in steps_of(inputs):
+            stores[step].refresh()
+            keys = [item_key(item, step) for item in items]
+            own = [name for name in inputs if INPUTS[name].step == step]
+            self._extents |= stores[step].locate(keys, own)
+        counted = "pool" if "pool" in steps_of(inputs) else "split"
+        stores[counted].refresh()
+        counts = [stores[counted].count(item_key(item, counted), "sentences") for item in items]
+        self.sentences = np.array(counts, dtype=np.int64)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -38,7 +49,7 @@ class CachedInputs(Dataset[dict[str, Tensor]]):
                 lambda rows: [{k: v.to(device) for k, v in self[row].items()} for row in rows],
                 self.sentences,
             )
-        return Table(self.joined(device), self.sentences)
+        return Loaded(self.joined(device), self.sentences)
 
     def joined(self, device: str) -> dict[str, Tensor]:
         """Each input as one tensor, one document after another."""

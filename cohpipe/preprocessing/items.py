@@ -24,17 +24,8 @@ class Item:
 
     @cached_property
     def pool_key(self) -> str:
+        """Its name in the steps that store each order of a text."""
         return self.text_key if self.order is None else document_key(self.text, self.order)
-
-    def key(self, step: str) -> str:
-        return self.pool_key if step == "pool" else self.text_key
-
-
-def distinct(items: Iterable[Item], step: str) -> dict[str, Item]:
-    found: dict[str, Item] = {}
-    for item in items:
-        found.setdefault(item.key(step), item)
-    return found
 
 
 def chunks(

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.preprocessing.encoding.pretrained import is_folder, state_width
-from cohpipe.preprocessing.items import Item, chunks, distinct
-from cohpipe.preprocessing.plan import Plan, near_match
+from cohpipe.preprocessing.items import Item, chunks
+from cohpipe.preprocessing.plan import Plan, distinct, item_key, near_match
+from cohpipe.preprocessing.steps import STEPS, lineage
 from cohpipe.progress import log, progress, size
-from cohpipe.store.keys import STEPS
 from cohpipe.store.step_store import StepStore
 
 if TYPE_CHECKING:
@@ -58,18 +58,19 @@ class Preprocessed:
 
 
 @dataclass(frozen=True)
-class Chunk:
+class Job:
+    """One shard's worth of work."""
+
     plan: Plan
     needs: Mapping[str, Sequence[Item]]  # by step
 
 
-def fill_chunk(chunk: Chunk, device: str) -> "tuple[int, Work]":
+def fill_chunk(job: Job, device: str) -> "tuple[int, Work]":
     """Compute and store one shard of each step. Every executor calls this."""
-    pipeline = _pipeline(chunk.plan, device)
-    pipeline.next_chunk()
-    for step, items in chunk.needs.items():
-        pipeline.fill(step, items)
-    return len({item.text_key for items in chunk.needs.values() for item in items}), pipeline.work
+    chunk = _pipeline(job.plan, device).chunk()
+    for step, items in job.needs.items():
+        chunk.fill(step, items)
+    return len({item.text_key for items in job.needs.values() for item in items}), chunk.work
 
 
 def fill_cache(
@@ -77,54 +78,54 @@ def fill_cache(
     items: Sequence[Item],
     execution: Execution,
     *,
-    last: str = "pool",
+    wanted: Collection[str] = ("pool",),
     thorough: bool = False,
     cached_only: bool = False,
 ) -> Preprocessed:
-    """Bring the step `last` into the cache for every item.
+    """Bring the `wanted` steps into the cache for every item.
 
-    `thorough` is for a caller that reads that step next. Its shards are read to check them, and
-    a damaged shard of an earlier step is replaced only if that step needs it, so that training
+    `thorough` is for a caller that reads them next. Their shards are read to check them, and
+    a damaged shard of an earlier step is replaced only if they need it, so that training
     asks for no encoder without cause. Otherwise untouched files are trusted.
     """
     items = [item for item in items if execution.owns(int(item.text_key, 16))]
     stores = plan.open_stores()
-    needs = _needs(plan, stores, items, last, thorough)
+    needs = _needs(plan, stores, items, wanted, thorough)
     computed: Counter[str] = Counter()
     seconds = dict.fromkeys(STEPS, 0.0)
-    if cached_only and needs.get(last):
-        reason = near_match(plan, last)
-        raise CohpipeError(
-            f"{plan.root} lacks {len(needs[last])} documents in the {plan.recipe.window} window"
-            f"{f' ({reason})' if reason else ''}. Leave out --cached-only, or first run `cohpipe "
-            f"preprocess --window {plan.recipe.window}`, whose window later commands then take."
-        )
+    if cached_only and (absent := [step for step in wanted if step in needs]):
+        raise _not_cached(plan, absent[0], len(needs[absent[0]]))
     if needs and not cached_only:
         _prepare(plan, stores, needs)
-        # In one process the quick steps go first, so that a fault shows before the long wait.
-        phases = [("split",), ("parse",), ("encode", "pool")] if execution.in_process else [STEPS]
         try:
-            for phase in phases:
-                for work in _run_phase(plan, {s: needs[s] for s in phase if s in needs}, execution):
+            for phase in _phases(plan, needs) if execution.in_process else [list(needs)]:
+                for work in _run_phase(plan, {step: needs[step] for step in phase}, execution):
                     computed.update(work.documents)
                     seconds.update({s: seconds[s] + spent for s, spent in work.seconds.items()})
         finally:
             _pipeline.cache_clear()
-        stores[last].refresh()
-        if lacking := stores[last].missing(distinct(items, last)):
+        lacking: set[str] = set()
+        for step in wanted:
+            stores[step].refresh()
+            lacking.update(stores[step].missing(distinct(items, step)))
+        if lacking:
             raise CohpipeError(
                 f"{len(lacking)} documents are still missing from {plan.root}, as some jobs did "
                 "not finish. Run the same command again: it computes only those."
             )
+
+    def total(count: str) -> int:
+        return max(sum(stores[s].count(item_key(i, s), count) for i in items) for s in wanted)
+
     return Preprocessed(
         documents=len(items),
         steps={
             step: StepReport(computed[step], len(items) - computed[step], round(seconds[step], 3))
-            for step in STEPS[: STEPS.index(last) + 1]
+            for step in lineage(wanted, plan.recipe)
         },
         keys=plan.keys,
         cache=str(plan.root),
-        **{name: sum(stores[last].count(i.key(last), name) for i in items) for name in COUNTS},
+        **{name: total(name) for name in COUNTS},
     )
 
 
@@ -136,27 +137,55 @@ def _pipeline(plan: Plan, device: str) -> "Pipeline":
 
 
 def _needs(
-    plan: Plan, stores: Mapping[str, StepStore], items: Sequence[Item], last: str, thorough: bool
+    plan: Plan,
+    stores: Mapping[str, StepStore],
+    items: Sequence[Item],
+    wanted: Collection[str],
+    thorough: bool,
 ) -> dict[str, list[Item]]:
     """For each step, the items that a later step lacks or that a damaged shard held."""
     needs: dict[str, list[Item]] = {}
-    wanted = {last: list(items)}
-    for step in reversed(STEPS[: STEPS.index(last) + 1]):
-        if step == "encode" and plan.ordered:
-            continue
-        store = stores[step]
+    asked = {step: list(items) for step in wanted}
+    for step in (step for step in reversed(STEPS) if step in asked):
+        store, keyed = stores[step], distinct(items, step)
         store.refresh()
-        lacking = set(store.missing(distinct(items, step), thorough=thorough and step == last))
-        asked = {item.key(step) for item in wanted.get(step, ())}
-        if not thorough:
-            asked |= store.lost
-        if found := [
-            i for key, i in distinct(items, step).items() if key in lacking and key in asked
-        ]:
+        lacking = set(store.missing(keyed, thorough=thorough and step in wanted))
+        lacking &= set(distinct(asked[step], step)) | (set() if thorough else store.lost)
+        found = [item for key, item in keyed.items() if key in lacking]
+        if found:
             needs[step] = found
-            for parent in plan.steps[step].parents:
-                wanted.setdefault(parent.name, []).extend(found)
+        for parent in STEPS[step].reads(plan.recipe, plan.ordered):
+            asked.setdefault(parent, []).extend(found)
     return dict(reversed(needs.items()))
+
+
+def _not_cached(plan: Plan, step: str, documents: int) -> CohpipeError:
+    reason, window = near_match(plan, step), plan.recipe.window
+    why = f" ({reason})" if reason else ""
+    if step not in lineage(["pool"], plan.recipe):
+        return CohpipeError(
+            f"{plan.root} lacks the {step} step of {documents} documents{why}, which the head "
+            "reads. Run the command once without --cached-only."
+        )
+    return CohpipeError(
+        f"{plan.root} lacks {documents} documents in the {window} window{why}. Leave out "
+        f"--cached-only, or first run `cohpipe preprocess --window {window}`, whose window later "
+        "commands then take."
+    )
+
+
+def _phases(plan: Plan, steps: Iterable[str]) -> list[list[str]]:
+    """Each step over the whole corpus in turn, so that a fault shows before the long wait. A quick
+    step runs along with its slow parent, whose records are then still in memory."""
+    phases: list[list[str]] = []
+    for step in steps:
+        leader = phases[-1][0] if phases else None
+        child = leader in STEPS[step].reads(plan.recipe, plan.ordered)
+        if leader and child and STEPS[leader].slow and not STEPS[step].slow:
+            phases[-1].append(step)
+        else:
+            phases.append([step])
+    return phases
 
 
 def _prepare(plan: Plan, stores: Mapping[str, StepStore], needs: Mapping[str, list[Item]]) -> None:
@@ -210,7 +239,7 @@ def _run_phase(plan: Plan, needs: Mapping[str, list[Item]], execution: Execution
         return max(len(items) * len(items[0].text) for items in steps.values())
 
     tasks = [
-        Chunk(plan, {step: [i for steps in chunk for i in steps.get(step, ())] for step in needs})
+        Job(plan, {step: [i for steps in chunk for i in steps.get(step, ())] for step in needs})
         for chunk in chunks(by_text.values(), characters, plan.recipe.shard_documents)
     ]
     reports = []

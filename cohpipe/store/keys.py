@@ -8,17 +8,16 @@ from pathlib import Path
 from cohpipe.files import checksum, fingerprint
 
 FORMAT = 1
-STEPS = ("split", "parse", "encode", "pool")
 
 
 @dataclass(frozen=True)
-class Step:
+class StepKey:
     """One step under one choice of the settings that can change its result."""
 
     name: str
-    version: int  # raised by hand when the code's result changes
+    version: int
     settings: Mapping[str, object]
-    parents: tuple["Step", ...] = ()
+    parents: tuple["StepKey", ...] = ()
 
     @property
     def key(self) -> str:

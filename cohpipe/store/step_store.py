@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cohpipe.errors import CohpipeError
 from cohpipe.files import read_sealed, write_sealed
 from cohpipe.progress import log
-from cohpipe.store.keys import FORMAT, Step
+from cohpipe.store.keys import FORMAT, StepKey
 from cohpipe.store.shard import SHARD_FILE, Shard, remove_shard
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class StepStore:
                 found[name].update({place: extents[name][row] for place, row in rows})
         return {name: [found[name][place] for place in range(len(documents))] for name in fields}
 
-    def describe(self, step: Step, recipe: Mapping[str, object]) -> None:
+    def describe(self, step: StepKey, recipe: Mapping[str, object]) -> None:
         """Record what the key stands for, for people and for later runs."""
         if read_sealed(self.folder / DESCRIPTION, FORMAT) is None:
             record = {"format": FORMAT, "settings": step.all_settings, "recipe": recipe}
@@ -161,3 +161,9 @@ def descriptions(root: Path, name: str) -> dict[str, dict[str, Any]]:
     """What each key of a step stands for, the oldest first."""
     paths = sorted((root / name).glob(f"*/{DESCRIPTION}"), key=lambda path: path.stat().st_mtime)
     return {path.parent.name: record for path in paths if (record := read_sealed(path, FORMAT))}
+
+
+def held_documents(folder: Path) -> set[str]:
+    """The documents that a step's manifests list under one key. No data file is checked."""
+    shards = (Shard.open(path) for path in folder.glob("shard-*.json"))
+    return {key for shard in shards if shard for key in shard.documents}

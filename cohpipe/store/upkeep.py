@@ -1,4 +1,4 @@
-"""Listing, verifying and pruning a cache."""
+"""Listing, verifying and pruning a cache. Only the folders of the `known` steps are touched."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from typing import Any
 from cohpipe.errors import CohpipeError
 from cohpipe.files import is_partial, read_sealed
 from cohpipe.progress import log, progress
-from cohpipe.store.keys import FORMAT, STEPS
+from cohpipe.store.keys import FORMAT
 from cohpipe.store.shard import SHARD_FILE, Shard
 from cohpipe.store.step_store import DESCRIPTION
 
@@ -41,9 +41,9 @@ class Damage:
     documents: int | None  # None when the manifest, which lists them, is the damaged file
 
 
-def entries(root: Path) -> list[Entry]:
+def entries(root: Path, known: Collection[str]) -> list[Entry]:
     found = []
-    for folder in _folders(root):
+    for folder in _folders(root, known):
         files = _own_files(folder)
         shards = [shard for path in _manifests(files) if (shard := Shard.open(path))]
         if files:
@@ -61,11 +61,12 @@ def entries(root: Path) -> list[Entry]:
     return found
 
 
-def verify(root: Path) -> tuple[int, list[Damage]]:
+def verify(root: Path, known: Collection[str]) -> tuple[int, list[Damage]]:
     """Read every shard. Returns their number and the damaged ones."""
     if not root.is_dir():
         raise CohpipeError(f"The cache {root} does not exist. Give its folder with --cache.")
-    manifests = [path for folder in _folders(root) for path in _manifests(_own_files(folder))]
+    folders = _folders(root, known)
+    manifests = [path for folder in folders for path in _manifests(_own_files(folder))]
     damaged = []
     with progress("verify", len(manifests), "shards") as advance:
         for path in manifests:
@@ -83,6 +84,7 @@ def verify(root: Path) -> tuple[int, list[Damage]]:
 
 def prune(
     root: Path,
+    known: Collection[str],
     *,
     steps: Collection[str] = (),
     keys: Collection[str] = (),
@@ -93,7 +95,7 @@ def prune(
 
     `keys` may be prefixes and `older_than` is in seconds. Returns each file with its size.
     """
-    folders = list(_folders(root))
+    folders = list(_folders(root, known))
     for key in keys:
         if not key or not any(folder.name.startswith(key) for folder in folders):
             raise CohpipeError(f'{root} has no key "{key}". `cohpipe cache ls` lists the keys.')
@@ -138,8 +140,8 @@ def _to_remove(files: Files, age: float | None) -> list[Path]:
     return doomed
 
 
-def _folders(root: Path) -> Iterator[Path]:
-    for step in STEPS:
+def _folders(root: Path, known: Collection[str]) -> Iterator[Path]:
+    for step in known:
         for folder in sorted((root / step).glob("*")):
             if re.fullmatch("[0-9a-f]{16}", folder.name) and folder.is_dir():
                 yield folder

@@ -8,12 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-MASKS = {
-    "sentences": "sentence_mask",
-    "last_states": "sentence_mask",
-    "edges": "sentence_mask",
-    "foci": "focus_mask",
-}
+from cohpipe.inputs import FOCUS, INPUTS, SENTENCE
+
 BATCH_POSITIONS = 2**13  # padded sentences in one forward pass of one model
 
 
@@ -26,30 +22,30 @@ class Source(Protocol):
         """The inputs of `rows`, which may have any shape, padded for `longest` sentences."""
 
 
-class Table:
+class Loaded:
     """Each input as one tensor, one document after another."""
 
     def __init__(self, values: Mapping[str, Tensor], sentences: NDArray[np.int64]) -> None:
         self.values, self.sentences = values, sentences
         counts = torch.from_numpy(sentences).to(next(iter(values.values())).device)
-        self._counts = {"sentence_mask": counts, "focus_mask": (counts - 1).clamp_min(1)}
-        self._starts = {mask: each.cumsum(0) - each for mask, each in self._counts.items()}
+        self._counts = {SENTENCE: counts, FOCUS: (counts - 1).clamp_min(1)}
+        self._starts = {axis: each.cumsum(0) - each for axis, each in self._counts.items()}
 
     @classmethod
-    def of(cls, documents: Sequence[Mapping[str, Tensor]], sentences: Sequence[int]) -> "Table":
+    def of(cls, documents: Sequence[Mapping[str, Tensor]], sentences: Sequence[int]) -> "Loaded":
         values = {name: torch.cat([each[name] for each in documents]) for name in documents[0]}
         return cls(values, np.array(sentences, dtype=np.int64))
 
     def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
-        rows = rows.to(self._counts["sentence_mask"].device)
+        rows = rows.to(self._counts[SENTENCE].device)
         gathered = {}
         for name, values in self.values.items():
             index = rows
-            if mask := MASKS.get(name):
-                length = max(longest - 1, 1) if name == "foci" else longest
+            if axis := INPUTS[name].axis:
+                length = max(longest - 1, 1) if axis == FOCUS else longest
                 positions = torch.arange(length, device=rows.device)
-                gathered[mask] = positions < self._counts[mask][rows][..., None]
-                index = self._starts[mask][rows][..., None] + positions * gathered[mask]
+                gathered[axis.mask] = positions < self._counts[axis][rows][..., None]
+                index = self._starts[axis][rows][..., None] + positions * gathered[axis.mask]
             gathered[name] = values.index_select(0, index.flatten()).unflatten(0, index.shape)
         return gathered
 
@@ -66,10 +62,10 @@ class Streamed:
 
     def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
         distinct, places = rows.cpu().unique(return_inverse=True)
-        table = Table.of(
+        loaded = Loaded.of(
             self._produce(distinct.tolist()), self.sentences[distinct.numpy()].tolist()
         )
-        return table.gather(places, longest)
+        return loaded.gather(places, longest)
 
 
 def slices(lengths: Sequence[int], most: int, positions: int = BATCH_POSITIONS) -> Iterator[slice]:

@@ -1,0 +1,26 @@
+"""The cached steps. Each is one file here and one line in `STEPS`, after its parents."""
+
+from collections.abc import Iterable
+
+from cohpipe.preprocessing.steps.base import Step
+from cohpipe.preprocessing.steps.encode import EncodeStep
+from cohpipe.preprocessing.steps.parse import ParseStep
+from cohpipe.preprocessing.steps.pool import PoolStep
+from cohpipe.preprocessing.steps.split import SplitStep
+from cohpipe.settings.recipe import Recipe
+
+STEPS: dict[str, Step] = {
+    "split": SplitStep(),
+    "parse": ParseStep(),
+    "encode": EncodeStep(),
+    "pool": PoolStep(),
+}
+
+
+def lineage(names: Iterable[str], recipe: Recipe) -> list[str]:
+    """These steps and all their ancestors, parents first."""
+    found = set(names)
+    for name in reversed(STEPS):
+        if name in found:
+            found.update(STEPS[name].parents_in(recipe))
+    return [name for name in STEPS if name in found]

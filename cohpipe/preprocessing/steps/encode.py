@@ -1,0 +1,91 @@
+"""encode: the encoder's state of each subword."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from cohpipe.errors import CohpipeError
+from cohpipe.hardware import fastest_precision
+from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
+from cohpipe.preprocessing.encoding.subwords import Subwords
+from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
+from cohpipe.settings.recipe import Precision, Recipe
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from cohpipe.preprocessing.encoding.encoder import Encoder, States
+
+
+class EncodeStep(Step):
+    parents = ("split",)
+    settings = ("revision", "lowercase", "window", "precision", "max_subwords")
+    shown = ("encoder", "layers", "window", "precision")
+    arrays = ("states", "attention", "offsets", "lengths", "cut")
+    slow = True
+
+    def key_settings(self, recipe: Recipe) -> dict[str, object]:
+        encoder = {"encoder": encoder_name(recipe), "layers": list(recipe.layers)}
+        return {**super().key_settings(recipe), **encoder}
+
+    def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
+        recipe = with_revision(recipe, recall)
+        if recipe.precision != "auto":
+            return recipe
+        cached = recall("precision", revision=recipe.revision)
+        exactest = min(cached, key=get_args(Precision).index, default=None)
+        return replace(recipe, precision=exactest or fastest_precision(device))
+
+    def load(self, recipe: Recipe, device: str) -> "Encoder":
+        from cohpipe.preprocessing.encoding.encoder import Encoder
+
+        return Encoder(recipe, device)
+
+    def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
+        subwords = subwords_of(chunk, items)
+        encoded = chunk.model("encode")([each.sentences for each in subwords])
+        for item, each, states in zip(items, subwords, encoded, strict=True):
+            record = {
+                "states": halved(states, item, chunk.recipe).cpu().numpy(),
+                "attention": states.attention.astype(np.float16),
+                "offsets": each.offsets,
+                "lengths": np.array(each.lengths, dtype=np.int32),
+                "cut": np.array([states.cut], dtype=np.int32),
+            }
+            yield record, {"subwords": len(each.offsets)}
+
+
+def encoder_name(recipe: Recipe) -> str:
+    """For keys. A folder may move, so its revision alone stands for it."""
+    return "folder" if is_folder(recipe.encoder) else recipe.encoder
+
+
+def with_revision(recipe: Recipe, recall: Recall) -> Recipe:
+    """What the cache remembers needs neither the network nor the encoder's folder."""
+    if not recipe.revision and not Path(recipe.encoder, "config.json").is_file():
+        for name in (recipe.encoder, str(Path(recipe.encoder).resolve())):
+            if cached := recall("revision", encoder=name):
+                return replace(recipe, encoder=name, revision=cached[-1])
+    if recipe.revision and is_folder(recipe.encoder) and not Path(recipe.encoder).is_dir():
+        return recipe
+    return replace(recipe, revision=resolve_revision(recipe))
+
+
+def subwords_of(chunk: Chunk, items: Sequence[Item]) -> list[Subwords]:
+    splits, tokenizer = chunk.get("split", items), chunk.model("encode").tokenizer
+    return [tokenizer(i.text, split["sentences"]) for i, split in zip(items, splits, strict=True)]
+
+
+def halved(states: "States", item: Item, recipe: Recipe) -> "Tensor":
+    """The states in float16, as they are stored."""
+    values = states.values.half()
+    if not all(extreme.isfinite() for extreme in values.aminmax()):
+        raise CohpipeError(
+            f"{item.where}: the states of {recipe.encoder} do not fit into float16, "
+            "in which they are stored. Choose other --layers; the last one usually fits."
+        )
+    return values

@@ -1,0 +1,111 @@
+"""pool: the vectors of sentences and foci, and the counts of entities, that most heads read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohpipe.preprocessing.annotations import Parse, Split
+from cohpipe.preprocessing.encoding.subwords import Subwords
+from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.steps.base import Chunk, Computed, Step
+from cohpipe.preprocessing.steps.encode import halved, subwords_of
+from cohpipe.preprocessing.steps.parse import parse_counts
+from cohpipe.preprocessing.steps.split import split_counts
+from cohpipe.settings.recipe import Recipe
+
+if TYPE_CHECKING:
+    from cohpipe.features.document import Layout
+    from cohpipe.preprocessing.encoding.encoder import States
+
+
+class PoolStep(Step):
+    """Stores what `pool_document` gives: the heads' inputs and the fields of `Choices`."""
+
+    parents = ("parse", "encode")
+    settings = ("np_words", "foci", "centering_threshold")
+    shown = ("encoder", "layers", "window", "foci", "np_words")
+    ordered = True
+
+    def reads(self, recipe: Recipe, ordered: bool) -> tuple[str, ...]:
+        """Each order of a text is encoded as it stands, and those states are never stored."""
+        return ("split", "parse", *(() if ordered else ("encode",)))
+
+    def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
+        from cohpipe.features.document import pool_document
+
+        splits, parses = chunk.get("split", items), chunk.get("parse", items)
+        encoded = (_stored if items[0].order is None else _reordered)(chunk, items)
+        for (states, layout), split, parse in zip(encoded, splits, parses, strict=True):
+            inputs, choices = pool_document(states.values, states.attention, layout, chunk.recipe)
+            counts = {
+                **split_counts(Split(**split)),
+                **parse_counts(Parse(**parse)),
+                "subwords": len(layout.offsets),
+                "cut_for_encoder": states.cut,
+            }
+            yield {name: value.numpy() for name, value in inputs.items()} | vars(choices), counts
+
+
+def laid_out(chunk: Chunk, items: Sequence[Item]) -> "list[tuple[Subwords, Layout]]":
+    """All that encoding and pooling a text afresh needs."""
+    chunk.get("parse", items)  # for all at once
+    return [
+        (subwords, _layout(chunk, item, subwords.offsets, subwords.lengths))
+        for item, subwords in zip(items, subwords_of(chunk, items), strict=True)
+    ]
+
+
+def _stored(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Layout]]":
+    import torch
+
+    from cohpipe.preprocessing.encoding.encoder import States
+
+    for item, record in zip(items, chunk.get("encode", items), strict=True):
+        values = torch.from_numpy(record["states"]).float()
+        states = States(values, record["attention"].astype(np.float32), int(record["cut"][0]))
+        yield states, _layout(chunk, item, record["offsets"], record["lengths"])
+
+
+def _reordered(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Layout]]":
+    texts = {item.text: item for item in items}
+    laid = dict(zip(texts, laid_out(chunk, [*texts.values()]), strict=True))
+    orders = [[laid[item.text][0].sentences[at] for at in item.order or ()] for item in items]
+    for item, states in zip(items, chunk.model("encode")(orders), strict=True):
+        as_stored = replace(states, values=halved(states, item, chunk.recipe).cpu().float())
+        yield as_stored, laid[item.text][1].reordered(item.order or ())
+
+
+def _layout(chunk: Chunk, item: Item, offsets: NDArray[np.int32], lengths: Any) -> "Layout":
+    """Join split, parse and subwords by character offsets.
+
+    `offsets` are the subwords' spans and `lengths` their number in each sentence.
+    """
+    from cohpipe.features.document import Layout
+    from cohpipe.features.pooling import overlapping
+
+    text = item.text
+    split, parse = Split(**chunk.get("split", [item])[0]), Parse(**chunk.get("parse", [item])[0])
+    ends = np.cumsum(lengths, dtype=np.int64)
+    owners = np.searchsorted(split.sentences[:, 1], parse.phrases[:, 0], side="right")
+    ranges = overlapping(offsets, parse.phrases)
+    usable = (parse.lengths <= chunk.recipe.np_words) & (ranges[:, 1] > ranges[:, 0])
+    letters = np.cumsum([False, *map(str.isalnum, text)])
+    # A bare word-start marker shares its character with the next subword, and is no word.
+    marker = np.append(offsets[:-1, 0] == offsets[1:, 0], False)
+    # A repeated sentence counts once, so that pasting a text twice earns nothing for its length.
+    sizes = np.diff(np.searchsorted(split.words[:, 0], split.sentences)).ravel().tolist()
+    counts = {text[a:b]: size for (a, b), size in zip(split.sentences.tolist(), sizes, strict=True)}
+    return Layout(
+        words=sum(counts.values()),
+        sentence_spans=split.sentences,
+        sentence_ranges=np.stack([ends - lengths, ends], axis=1),
+        offsets=offsets,
+        wordlike=(letters[offsets[:, 1]] > letters[offsets[:, 0]]) & ~marker,
+        phrase_spans=parse.phrases[usable],
+        phrase_ranges=ranges[usable],
+        phrase_owners=owners[usable],
+        mentions=list(zip(parse.entities, owners.tolist(), parse.roles.tolist(), strict=True)),
+    )
