@@ -15,6 +15,7 @@ from benchmarks.timing import Figure, seconds
 from cohpipe.preprocessing.encoding.pretrained import load_config
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.steps.encode import subwords_of
 
 ESSAYS = 60  # a shard's worth
 ROUNDS = 3
@@ -55,10 +56,10 @@ def encode_step(pipeline: Pipeline, items, products: Products) -> float:
         return states
 
     pipeline.encoder.forward = then_product
-    pipeline.next_chunk()
-    pipeline.get("encode", items)
+    chunk = pipeline.chunk()
+    chunk.get("encode", items)
     pipeline.encoder.forward = forward
-    return pipeline.work.seconds["encode"] - sum(aside)
+    return chunk.work.seconds["encode"] - sum(aside)
 
 
 def bare_encoder(encoder, windows, rows: list[int]) -> float:
@@ -82,7 +83,7 @@ def measure(pipeline: Pipeline, essays, run: Path) -> Iterator[Figure]:
     encoder, recipe = pipeline.encoder, pipeline.plan.recipe
     texts, config = [essay.text for essay in essays[:ESSAYS]], load_config(recipe)
     items = [Item(text) for text in texts]
-    documents = [each.sentences for each in pipeline.subwords(items)]
+    documents = [each.sentences for each in subwords_of(pipeline.chunk(), items)]
     distinct = {ids: None for sentences in documents for _, ids in encoder.windows(sentences)}
     windows = sorted(distinct, key=len, reverse=True)
     scorer = cohpipe.load(run, cache=run / "no-cache", device="cpu")

@@ -11,12 +11,13 @@ from transformers import AutoModel
 
 from benchmarks.timing import Figure, seconds
 from cohpipe.features.document import pool_document
-from cohpipe.features.table import Streamed
+from cohpipe.features.sources import Streamed
 from cohpipe.features.windows import interpolate
 from cohpipe.hardware import fastest_precision
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model, model_inputs
 from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.steps.pool import laid_out
 from cohpipe.settings.loading import load_protocol
 from cohpipe.training.bundle import load_features
 from cohpipe.training.groups import labelled_groups
@@ -54,11 +55,7 @@ class Bench:
         """Seconds of an epoch that encodes each batch anew, extrapolated from a few steps."""
         batches = np.random.default_rng(0).permutation(self.train.rows)[: steps * BATCH]
         items = [self.group.items[row] for row in batches[:, 0]]
-        subwords = self.pipeline.subwords(items)
-        layouts = [
-            self.pipeline.layout(item, each.offsets, each.lengths)
-            for item, each in zip(items, subwords, strict=True)
-        ]
+        subwords, layouts = zip(*laid_out(self.pipeline.chunk(), items), strict=True)
 
         @torch.no_grad()
         def produce(rows):

@@ -52,14 +52,13 @@ def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> di
     most, readings, said = pipeline.plan.recipe.shard_documents, {}, False
     with progress("read foci", len(positions), "documents") as advance:
         for chunk in chunks(positions, lambda at: len(documents[at].text), most):
-            pipeline.next_chunk()
-            for at, pooled in zip(chunk, pipeline.get("pool", [*map(item, chunk)]), strict=True):
+            steps = pipeline.chunk()
+            for at, pooled in zip(chunk, steps.get("pool", [*map(item, chunk)]), strict=True):
                 readings[at] = _reading(documents[at].text, pooled)
-            if pipeline.work.documents["pool"] and not said:
+            if steps.work.documents["pool"] and not said:
                 log.info("Computing features that the cache lacks; --cache can name another.")
                 said = True
             advance(len(chunk))
-    pipeline.next_chunk()
     return readings
 
 

@@ -67,7 +67,7 @@ class Request:
         return load_recipe(self.recipe, known_name(self.spec.corpus), settings)
 
     def plan(self, window: str | None = None, last: str = "pool") -> Plan:
-        return make_plan(self.load_recipe(window), self.cache, self.execution.device, last)
+        return make_plan(self.load_recipe(window), self.cache, self.execution.device, [last])
 
 
 def anchored(spec: CorpusSpec) -> CorpusSpec:

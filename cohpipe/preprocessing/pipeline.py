@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -36,6 +36,10 @@ class Pipeline:
         self.plan, self.write, self.stores = plan, write, plan.open_stores()
         self._device = device
         self._models: dict[str, Any] = {} if encoder is None else {"encode": encoder}
+
+    @property
+    def encoder(self) -> Encoder:
+        return cast(Encoder, self.model("encode"))
 
     def model(self, step: str) -> Any:
         if step not in self._models:

@@ -37,9 +37,9 @@ class CacheRecall:
     def __call__(self, setting: str, *, serving: bool = False, **where: object) -> list[Any]:
         by_value: dict[Any, list[_Cached]] = {}
         for each in self._cached:
-            if setting in each.settings and where.items() <= each.recipe.items():
-                if not serving or self._served(each):
-                    by_value.setdefault(each.settings[setting], []).append(each)
+            relevant = setting in each.settings and where.items() <= each.recipe.items()
+            if relevant and (not serving or self._served(each)):
+                by_value.setdefault(each.settings[setting], []).append(each)
         if len(by_value) < 2:
             return list(by_value)
         merits = {value: max(map(self._merit, folders)) for value, folders in by_value.items()}

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
-from cohpipe.features.table import Table, apply_in_batches
+from cohpipe.features.sources import Loaded, apply_in_batches
 from cohpipe.heads.base import Head
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS, find_head, source_hash
@@ -43,9 +43,9 @@ def head_of(run: Run, named: str | None) -> type[Head]:
     return find_head(named)
 
 
-def table_of(records: Sequence[Record], inputs: Sequence[str], device: str) -> Table:
+def table_of(records: Sequence[Record], inputs: Sequence[str], device: str) -> Loaded:
     documents = [{k: torch.from_numpy(each[k]).to(device) for k in inputs} for each in records]
-    return Table.of(documents, [len(each["sentence_spans"]) for each in records])
+    return Loaded.of(documents, [len(each["sentence_spans"]) for each in records])
 
 
 class Ensemble:

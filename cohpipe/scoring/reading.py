@@ -10,18 +10,16 @@ from cohpipe.store.formats import Record
 
 
 def pooled_chunks(
-    pipeline: Pipeline, documents: Sequence[Document]
+    pipeline: Pipeline, documents: Sequence[Document], inputs: Sequence[str] = ()
 ) -> Iterator[list[tuple[Document, Record | None]]]:
-    """Each document with its features, in order; an empty text has none."""
+    """Each document with its pooled features and any other `inputs`; an empty text has none."""
     most = pipeline.plan.recipe.shard_documents
     with progress("score", len(documents) if len(documents) > 1 else 0, "documents") as advance:
         for chunk in chunks(documents, lambda document: len(document.text), most):
-            pipeline.next_chunk()
             items = [Item(each.text, each.where) for each in chunk if each.text]
-            records = iter(pipeline.get("pool", items))
+            records = iter(pipeline.features(items, inputs))
             yield [(each, next(records) if each.text else None) for each in chunk]
             advance(len(chunk))
-    pipeline.next_chunk()
 
 
 def sentence_texts(document: Document, pooled: Record) -> list[str]:

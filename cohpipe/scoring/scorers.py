@@ -11,6 +11,8 @@ from cohpipe.corpora.corpus import ONE_GROUP, Document
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.consistency import pooled_theta
 from cohpipe.evaluation.explanation import Explanation
+from cohpipe.heads.model import model_inputs
+from cohpipe.inputs import steps_of
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan
@@ -59,6 +61,8 @@ class RunScorer:
     def __init__(self, run: Run, plan: Plan, device: str, head: str | None) -> None:
         self.run, self._device, self._head = run, device, head_of(run, head)
         self._tuned = run.record.kind == "finetune"
+        self._inputs = model_inputs(self._head, run.record.protocol)
+        plan = plan.including(steps_of(self._inputs), device)
         self._plan = replace(plan, root=None) if self._tuned else plan
         self.pipeline = Pipeline(self._plan, device, write=False)
         self._ensembles: dict[Choice, Ensemble] = {}
@@ -154,7 +158,9 @@ class RunScorer:
         for tuned, positions in passes.items():
             self._put_encoder(tuned)
             places = iter(positions)
-            for chunk in pooled_chunks(self.pipeline, [documents[at] for at in positions]):
+            for chunk in pooled_chunks(
+                self.pipeline, [documents[at] for at in positions], self._inputs
+            ):
                 by_choice: dict[Choice | None, list[tuple[int, Record]]] = {}
                 for (document, pooled), at in zip(chunk, places, strict=False):
                     if pooled is None:
@@ -185,7 +191,8 @@ class RunScorer:
         protocol, weights = self.run.record.protocol, self._ensemble(choice).tuned
         if self._encoder_of is None:
             recipe = replace(self._plan.recipe, precision=protocol.train_precision)
-            self.pipeline.encoder = Encoder(recipe, self._device, trainable=protocol.unfreeze > 0)
+            encoder = Encoder(recipe, self._device, trainable=protocol.unfreeze > 0)
+            self.pipeline = Pipeline(self._plan, self._device, write=False, encoder=encoder)
         with torch.no_grad():
             for name, parameter in self.pipeline.encoder.top_parameters(protocol.unfreeze).items():
                 parameter.copy_(weights[name])

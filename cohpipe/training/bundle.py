@@ -13,11 +13,12 @@ from safetensors.torch import save
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
-from cohpipe.features.table import MASKS, Source
+from cohpipe.features.sources import Source
 from cohpipe.hardware import cores
 from cohpipe.heads.model import Model, model_inputs, start_inputs
 from cohpipe.heads.registry import find_head
 from cohpipe.heads.tree_transformer import QUERY_BLOCK
+from cohpipe.inputs import INPUTS
 from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan
@@ -73,10 +74,9 @@ def load_features(
     plan: Plan, items: tuple[Item, ...], inputs: tuple[str, ...], device: str
 ) -> tuple[Source, dict[str, Tensor]]:
     """A group's inputs, and on the CPU those with one row for each document."""
-    store, keys = plan.open_stores()["pool"], [item.pool_key for item in items]
-    whole = [name for name in dict.fromkeys([*inputs, *BASELINE_INPUTS]) if name not in MASKS]
-    wholes = CachedInputs(store, keys, whole).joined("cpu")
-    return CachedInputs(store, keys, inputs).source(device), wholes
+    whole = [name for name in dict.fromkeys([*inputs, *BASELINE_INPUTS]) if not INPUTS[name].axis]
+    wholes = CachedInputs(plan, items, whole).joined("cpu")
+    return CachedInputs(plan, items, inputs).source(device), wholes
 
 
 class _Trainer:

@@ -7,8 +7,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cohpipe.features.table import MASKS, Source, slices
+from cohpipe.features.sources import Source, slices
 from cohpipe.heads.model import Model
+from cohpipe.inputs import INPUTS
 from cohpipe.training.examples import Examples, predictions
 from cohpipe.training.ridge import Linear, fit_linear, spread
 
@@ -85,15 +86,16 @@ class ClosedForm:
     def _sample(self, source: Source, inputs: Sequence[str]) -> dict[str, Tensor]:
         """The real positions of some training documents: [positions, width] for each input."""
         rows = np.unique(self._train.rows)
-        sample = {name: [self._wholes[name][rows]] for name in inputs if name not in MASKS}
-        if ragged := [name for name in inputs if name in MASKS]:
+        masks = {name: axis.mask for name in inputs if (axis := INPUTS[name].axis)}
+        sample = {name: [self._wholes[name][rows]] for name in inputs if name not in masks}
+        if masks:
             rows = rows[_evenly(len(rows), SCALER_DOCUMENTS)]
             rows = rows[np.argsort(source.sentences[rows], kind="stable")]
             for some in slices(source.sentences[rows].tolist(), 64):
                 longest = int(source.sentences[rows[some]].max())
                 batch = source.gather(torch.from_numpy(rows[some]), longest)
-                for name in ragged:
-                    sample.setdefault(name, []).append(batch[name][batch[MASKS[name]]].cpu())
+                for name, mask in masks.items():
+                    sample.setdefault(name, []).append(batch[name][batch[mask]].cpu())
         return {name: torch.cat(parts).float() for name, parts in sample.items()}
 
 

@@ -8,10 +8,10 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from cohpipe.corpora.corpus import Corpus
-from cohpipe.features.table import MASKS
+from cohpipe.inputs import INPUTS
 from cohpipe.preprocessing.cached import CachedInputs
+from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan
-from cohpipe.store.keys import document_key
 from cohpipe.training.groups import label_number
 
 
@@ -22,30 +22,29 @@ class FeatureDataset(Dataset[dict[str, Tensor]]):
         self._rows = [at for at, each in enumerate(corpus.documents) if each.text]
         documents = [corpus.documents[at] for at in self._rows]
         self._labels = [label_number(corpus, each) for each in documents]
-        keys = [document_key(each.text) for each in documents]
-        self._inputs = CachedInputs(plan.open_stores()["pool"], keys, inputs)
+        self._inputs = CachedInputs(plan, [Item(each.text) for each in documents], inputs)
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: int) -> dict[str, Tensor]:
-        item = {
-            name: (value if name == "edges" else value.float()) if name in MASKS else value[0]
-            for name, value in self._inputs[index].items()
-        }
+        item = {}
+        for name, value in self._inputs[index].items():
+            rows = value.float() if value.is_floating_point() else value
+            item[name] = rows if INPUTS[name].axis else rows[0]
         label, row = torch.tensor(self._labels[index]), torch.tensor(self._rows[index])
         return {**item, "label": label, "row": row}
 
 
 def collate(items: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
-    """Pad a dataset's items with zeros into one batch, with `sentence_mask` and `focus_mask`."""
+    """Pad a dataset's items with zeros into one batch, with masks such as `sentence_mask`."""
     batch = {}
     for name in items[0]:
         values = [item[name] for item in items]
-        if name in MASKS:
+        if name in INPUTS and (axis := INPUTS[name].axis):
             batch[name] = pad_sequence(values, batch_first=True)
             lengths = torch.tensor([len(value) for value in values])
-            batch[MASKS[name]] = torch.arange(batch[name].shape[1]) < lengths[:, None]
+            batch[axis.mask] = torch.arange(batch[name].shape[1]) < lengths[:, None]
         else:
             batch[name] = torch.stack(values)
     return batch

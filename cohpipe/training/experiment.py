@@ -10,7 +10,9 @@ from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.hardware import fastest_precision
-from cohpipe.heads.registry import source_hash
+from cohpipe.heads.model import model_inputs
+from cohpipe.heads.registry import find_head, source_hash
+from cohpipe.inputs import steps_of
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.preprocessing.plan import Plan
@@ -23,6 +25,7 @@ from cohpipe.settings.protocol import Protocol
 from cohpipe.store.keys import document_key
 from cohpipe.training import groups as grouping
 from cohpipe.training.bundle import Bundle, load_features, train_bundle
+from cohpipe.training.closed_form import BASELINE_INPUTS
 from cohpipe.training.finetuning import check_start
 from cohpipe.training.finishing import finish_run
 from cohpipe.training.folds import folds_source
@@ -70,9 +73,14 @@ def run_experiment(
     groups, skipped = _groups(experiment, everything, cached_only)
     items = [item for group in groups for item in group.items]
     if experiment.kind == "finetune":
-        fill_cache(experiment.plan, items, everything, last="parse", cached_only=cached_only)
+        fill_cache(experiment.plan, items, everything, wanted=["parse"], cached_only=cached_only)
     prepared = fill_cache(
-        experiment.plan, items, everything, thorough=True, cached_only=cached_only
+        experiment.plan,
+        items,
+        everything,
+        wanted=_steps(experiment),
+        thorough=True,
+        cached_only=cached_only,
     )
     folder, record = _place(experiment, groups, out, runs)
     writer = RunWriter(folder, record)
@@ -105,6 +113,7 @@ def run_experiment(
 
 def _settled(experiment: Experiment, device: str) -> Experiment:
     tuning = experiment.kind == "finetune"
+    plan = replace(experiment.plan, ordered=experiment.kind == "shuffle-test")
 
     def settle(protocol: Protocol) -> Protocol:
         if protocol.train_precision == "auto":
@@ -116,8 +125,14 @@ def _settled(experiment: Experiment, device: str) -> Experiment:
         experiment,
         protocol=settle(experiment.protocol),
         first_protocol=experiment.first_protocol and settle(experiment.first_protocol),
-        plan=replace(experiment.plan, ordered=experiment.kind == "shuffle-test"),
+        plan=plan.including(_steps(experiment), device),
     )
+
+
+def _steps(experiment: Experiment) -> tuple[str, ...]:
+    """The cached steps that the baselines and the head read."""
+    head = find_head(experiment.head)
+    return steps_of([*BASELINE_INPUTS, *model_inputs(head, experiment.protocol)])
 
 
 def _groups(
@@ -134,7 +149,7 @@ def _groups(
     items = {at: Item(corpus.documents[at].text, corpus.documents[at].where) for at in positions}
     plan = experiment.plan
     fill_cache(
-        plan, [*items.values()], execution, last="split", thorough=True, cached_only=cached_only
+        plan, [*items.values()], execution, wanted=["split"], thorough=True, cached_only=cached_only
     )
     store, sentences = plan.open_stores()["split"], {}
     store.refresh()

@@ -14,12 +14,15 @@ from cohpipe.corpora.corpus import Corpus
 from cohpipe.errors import CohpipeError
 from cohpipe.features.document import pool_document
 from cohpipe.features.pooling import as_stored
-from cohpipe.features.table import Streamed
+from cohpipe.features.sources import Streamed
 from cohpipe.files import checksum
+from cohpipe.inputs import INPUTS
+from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan
+from cohpipe.preprocessing.steps.pool import laid_out
 from cohpipe.progress import log
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
@@ -90,15 +93,14 @@ def tuned_source(
     parameters = encoder.top_parameters(protocol.unfreeze)
     for parameter in parameters.values():
         parameter.requires_grad_(True)
-    pipeline = Pipeline(plan, device, write=False)
-    pipeline.encoder = encoder
+    pipeline = Pipeline(plan, device, write=False, encoder=encoder)
     sentences, layouts = [], []
     for chunk in chunks(items, lambda item: len(item.text), plan.recipe.shard_documents):
-        pipeline.next_chunk()
-        pipeline.get("parse", chunk)
-        for item, subwords in zip(chunk, pipeline.subwords(chunk), strict=True):
+        for subwords, layout in laid_out(pipeline.chunk(), chunk):
             sentences.append(subwords.sentences)
-            layouts.append(pipeline.layout(item, subwords.offsets, subwords.lengths))
+            layouts.append(layout)
+    # What owes nothing to the encoder's layers is read from the cache.
+    frozen = CachedInputs(plan, items, [name for name in inputs if INPUTS[name].step != "pool"])
 
     def produce(rows: list[int]) -> list[dict[str, Tensor]]:
         documents = []
@@ -106,7 +108,8 @@ def tuned_source(
             pooled, _ = pool_document(
                 as_stored(states.values), states.attention, layouts[row], plan.recipe
             )
-            documents.append({name: pooled[name].to(torch.device(device)) for name in inputs})
+            found = pooled | frozen[row]
+            documents.append({name: found[name].to(torch.device(device)) for name in inputs})
         return documents
 
     return Streamed(produce, np.array([*map(len, sentences)], dtype=np.int64)), parameters

@@ -51,11 +51,11 @@ def finish_run(
 def _documents(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> list[dict[str, object]]:
     """What scoring needs to know of the training texts. The texts themselves stay out of a run."""
     originals = {
-        int(at): group.items[row].pool_key
+        int(at): group.items[row]
         for group in groups
         for at, row in zip(group.examples.documents, group.examples.rows[:, 0], strict=True)
     }
-    inputs = CachedInputs(plan.open_stores()["pool"], list(originals.values()), ["foci"])
+    inputs = CachedInputs(plan, list(originals.values()), ["foci"])
     places = {at: place for place, at in enumerate(originals)}
     keys = [document_key(each.text) for each in corpus.documents]
     tied = tied_sets(corpus, {at: keys[at] for at in sorted(places, key=keys.__getitem__)})

@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.func import functional_call, stack_module_state, vmap
 
 from cohpipe.errors import CohpipeError
-from cohpipe.features.table import BATCH_POSITIONS, MASKS, Source, Table, apply_in_batches, slices
+from cohpipe.features.sources import BATCH_POSITIONS, Loaded, Source, apply_in_batches, slices
 from cohpipe.heads.model import Model
+from cohpipe.inputs import INPUTS
 from cohpipe.progress import log
 from cohpipe.settings.protocol import Protocol
 from cohpipe.training.cuda_graphs import Graphs, padded_length
@@ -40,12 +41,13 @@ class Members:
         self._tuned = dict(tuned or {})
         self._pieces = protocol.accumulate if tuned is not None else 1
         self._piece_cost = math.inf
-        if self._device.type == "cpu" and tuned is None and MASKS.keys() & self.model.inputs:
+        ragged = any(INPUTS[name].axis for name in self.model.inputs)
+        if self._device.type == "cpu" and tuned is None and ragged:
             # What one more pass costs, in positions: adding up the gradients, and Python's own
             # time, which counts for more beside a small model.
             self._piece_cost = 64 + 1e8 / sum(each.numel() for each in self._weights.values())
         self._graphs = None
-        if self._device.type == "cuda" and isinstance(source, Table):
+        if self._device.type == "cuda" and isinstance(source, Loaded):
             self._graphs = Graphs(self._whole_step)
         groups = [{"params": list(self._weights.values())}, {"params": list(self._tuned.values())}]
         self.optimizer = torch.optim.AdamW(

@@ -96,7 +96,7 @@ def test_new_labels_ids_order_and_file_name_cost_nothing(flags, rows, workdir):
 
 
 def test_a_new_np_length_only_pools_and_says_why(flags, monkeypatch):
-    monkeypatch.delattr("cohpipe.preprocessing.pipeline.Encoder")
+    monkeypatch.setattr("cohpipe.preprocessing.steps.encode.EncodeStep.load", None)
     result = invoke("preprocess", *flags, "--set", "np_words=1", "--json")
     assert computed(json.loads(result.stdout)) == {**NOTHING, "pool": DOCUMENTS}
     assert "similar pool step is cached" in result.stderr
@@ -170,9 +170,9 @@ def test_a_setting_recomputes_its_step_and_those_after_it(three, setting, change
 @pytest.mark.parametrize(("first", "later"), [("float32", "bfloat16"), ("bfloat16", "float32")])
 def test_auto_precision_takes_what_is_cached(three, monkeypatch, first, later):
     auto = [*three, "--set", "precision=auto"]
-    monkeypatch.setattr("cohpipe.preprocessing.plan.fastest_precision", lambda _: first)
+    monkeypatch.setattr("cohpipe.preprocessing.steps.encode.fastest_precision", lambda _: first)
     assert f"{first})" in invoke("preprocess", *auto).stderr
-    monkeypatch.setattr("cohpipe.preprocessing.plan.fastest_precision", lambda _: later)
+    monkeypatch.setattr("cohpipe.preprocessing.steps.encode.fastest_precision", lambda _: later)
     assert computed(cli("preprocess", *auto)) == NOTHING
     assert f"{first})" in invoke("preprocess", *auto, "--window", "sentence").stderr
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from cohpipe.features.table import Table
+from cohpipe.features.sources import Loaded
 
 WIDTH = 16
 
@@ -28,4 +28,4 @@ def random_table(counts, seed=0):
                 "length": torch.rand(1, 1),
             }
         )
-    return Table.of(documents, counts)
+    return Loaded.of(documents, counts)

@@ -6,7 +6,6 @@ import torch
 from transformers import AutoModel
 
 import cohpipe
-from cohpipe.preprocessing import pipeline
 from cohpipe.runs.run import Run
 from tests.support.commands import cli, computed, refusal
 
@@ -17,8 +16,8 @@ FAST = ("--epochs", 1, "--set", "encoder_learning_rate=0.001", "--set", "weight_
 def flags(trained, small, monkeypatch):
     """On a copy of the shared cache, with the splitter and the parser out of reach."""
     shutil.copytree(trained / "cache", "cache")
-    monkeypatch.delattr(pipeline, "load_splitter")
-    monkeypatch.delattr(pipeline, "load_parser")
+    monkeypatch.delattr("cohpipe.preprocessing.steps.split.load_splitter")
+    monkeypatch.delattr("cohpipe.preprocessing.steps.parse.load_parser")
     return ["--corpus", trained / "essays.csv", "--recipe", small, "--folds", 3]
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from cohpipe.evaluation.metrics import Target
-from cohpipe.features.table import Streamed, Table
+from cohpipe.features.sources import Loaded, Streamed
 from cohpipe.heads import Protocol
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS
@@ -168,6 +168,6 @@ def test_a_failed_capture_falls_back_to_plain_steps(monkeypatch, caplog):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_gpu_with_graphs_equals_the_cpu():
     table = random_table(COUNTS)
-    on_gpu = Table({name: value.cuda() for name, value in table.values.items()}, table.sentences)
+    on_gpu = Loaded({name: value.cuda() for name, value in table.values.items()}, table.sentences)
     found = fit((0, 1), source=on_gpu, device="cuda")[1]
     torch.testing.assert_close(found, fit((0, 1))[1], atol=1e-3, rtol=1e-2)

@@ -18,6 +18,7 @@ from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.offline import fill_cache
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import make_plan
+from cohpipe.preprocessing.steps.encode import subwords_of
 from cohpipe.settings.loading import load_recipe
 
 TEXTS = [*demo_texts()[:3], "One sentence stands alone."]
@@ -147,7 +148,7 @@ def test_a_sentence_too_long_for_the_encoder_is_cut_and_counted(bert):
 
 def test_special_tokens_in_a_text_stay_text(pipeline):
     text = "a <sep> b </s> [SEP] <cls> <pad> c"
-    [subwords] = pipeline.subwords([Item(text)])
+    [subwords] = subwords_of(pipeline.chunk(), [Item(text)])
     tokenizer = AutoTokenizer.from_pretrained(pipeline.plan.recipe.encoder)
     assert not set(subwords.sentences[0]) & set(tokenizer.all_special_ids) - {
         tokenizer.unk_token_id
@@ -174,7 +175,6 @@ def test_xlnets_own_vocabulary_maps_by_offsets(shared_data, tmp_path):
 
 @given(st.text(min_size=1, max_size=200).filter(str.strip))
 def test_any_text_gives_finite_vectors_and_spans_inside_it(pipeline, text):
-    pipeline.next_chunk()
     [pooled] = pipeline.get("pool", [Item(text)])
     assert all(np.isfinite(values).all() for values in pooled.values())
     assert len(pooled["foci"]) == max(len(pooled["sentences"]) - 1, 1)
