@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from cohpipe.api import offline, scoring, training
+from cohpipe.api import training
+from cohpipe.api.explain import explain
+from cohpipe.api.preprocess import preprocess
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.demo import demo_rows
@@ -37,11 +39,9 @@ def demo(request: Request, folder: Path) -> Demo:
     passes = []
     for _ in range(2):
         started = time.perf_counter()
-        passes.append((offline.preprocess(request)[1], time.perf_counter() - started))
+        passes.append((preprocess(request)[1], time.perf_counter() - started))
     result = cast(training.Result, training.train(request, training.Training(runs=folder)))
     ids = [row["id"] for row in rows[:3]]
-    explained = scoring.explain(
-        Path(result.run), request, ids=ids, head=None, fold=None, group=None
-    )
+    explained = explain(Path(result.run), request, ids=ids, head=None, fold=None, group=None)
     write_atomically(page, explain_page(explained).encode())
     return Demo(str(corpus), *passes[0], *passes[1], result, str(page))

@@ -3,25 +3,26 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from cohpipe.api import offline, scoring, training
+from cohpipe.api import preprocess as offline
+from cohpipe.api import training
 from cohpipe.api.options import Options, StrPath, to_request
+from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
+from cohpipe.api.score import free_scorer
 from cohpipe.api.training import Result
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
-from cohpipe.hardware import resolve_device
 from cohpipe.heads.base import INPUTS
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.scorers import FreeScorer, RunScorer
+from cohpipe.scoring.scorers import RunScorer
 from cohpipe.training.dataset import FeatureDataset
 
 
@@ -32,13 +33,13 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
     """
     request = _texts_request(texts, options)
     documents = request.read(for_scoring=True).documents
-    return _scores(_free_scorer(request).predict(documents))
+    return _scores(free_scorer(request).predict(documents))
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
     """A text's foci and weak links, with no run."""
     request = _texts_request([text], options)
-    return _free_scorer(request).explain(request.read(for_scoring=True).documents)[0]
+    return free_scorer(request).explain(request.read(for_scoring=True).documents)[0]
 
 
 def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
@@ -127,7 +128,7 @@ class Scorer:
 
     def _documents(self, texts: object, group: str | None) -> list[Document]:
         like = self._scorer.run.record.spec
-        return scoring.in_group(_texts_request(texts, {}).read(for_scoring=True, like=like), group)
+        return in_group(_texts_request(texts, {}).read(for_scoring=True, like=like), group)
 
 
 def load(
@@ -144,20 +145,11 @@ def load(
     folder has moved to. Features are taken from the cache where it has them; it is not written.
     """
     request = to_request([], None, {"encoder": encoder, "device": device, "cache": cache})
-    return Scorer(
-        scoring.open_scorer(Path(run.run if isinstance(run, Result) else run), request, head)
-    )
+    return Scorer(run_scorer(Path(run.run if isinstance(run, Result) else run), request, head))
 
 
 def _texts_request(texts: object, options: Mapping[str, Any]) -> Request:
     return to_request([texts] if isinstance(texts, str) else texts, None, options)
-
-
-def _free_scorer(request: Request) -> FreeScorer:
-    return _loaded(request.plan(), resolve_device(request.execution.device))
-
-
-_loaded = lru_cache(maxsize=1)(FreeScorer)  # so that a loop of calls loads the encoder once
 
 
 def _scores(predictions: Sequence[Prediction]) -> list[float]:

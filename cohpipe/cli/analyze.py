@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cohpipe.api.request import Request
-from cohpipe.cli import flags
+from cohpipe.cli import options
 from cohpipe.cli.output import show
 from cohpipe.cli.scoring import check_page
 
@@ -16,9 +16,9 @@ def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
 
 
 @click.command()
-@click.argument("run", type=flags.PATH)
-@click.option("--out", type=flags.PATH, required=True, help="The page; CSV files go beside it.")
-@click.option("--against", type=flags.PATH, metavar="RUN", help="A second run to disagree with.")
+@click.argument("run", type=options.PATH)
+@click.option("--out", type=options.PATH, required=True, help="The page; CSV files go beside it.")
+@click.option("--against", type=options.PATH, metavar="RUN", help="A second run to disagree with.")
 @click.option(
     "--traits",
     multiple=True,
@@ -42,10 +42,10 @@ def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
     help="Texts to shuffle and repeat; 0 for none.",
 )
 @click.option("--head", metavar="MODULE:CLASS", help="Import the run's head, if it is your own.")
-@flags.reads_corpus(remembered=False)
-@flags.json_flag
+@options.reads_corpus(remembered=False)
+@options.json_flag
 def analyze(
-    run: Path, request: Request, fresh: bool, out: Path, as_json: bool, **options: Any
+    run: Path, request: Request, fresh: bool, out: Path, as_json: bool, **given: Any
 ) -> None:
     """Report on a run: its errors, validity, fairness and foci.
 
@@ -56,7 +56,7 @@ def analyze(
     from cohpipe.api import analyzing
 
     check_page(out)
-    analysis = analyzing.analyze(run, request, out, **options)
+    analysis = analyzing.analyze(run, request, out, **given)
     noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
     found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}
     show(

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from cohpipe.cli import flags
+from cohpipe.cli import options
 from cohpipe.cli.output import show
 from cohpipe.preprocessing.steps import STEPS
 from cohpipe.progress import size
@@ -31,8 +31,8 @@ def cache() -> None:
 
 
 @cache.command()
-@flags.cache_flag
-@flags.json_flag
+@options.cache_flag
+@options.json_flag
 def ls(cache: str | None, as_json: bool) -> None:
     """List what the cache holds."""
     root = cache_root(cache)
@@ -54,8 +54,8 @@ def ls(cache: str | None, as_json: bool) -> None:
 
 
 @cache.command()
-@flags.cache_flag
-@flags.json_flag
+@options.cache_flag
+@options.json_flag
 def verify(cache: str | None, as_json: bool) -> None:
     """Check every shard's checksum. Exits with 1 if any is damaged."""
     shards, damaged = upkeep.verify(cache_root(cache), STEPS)
@@ -79,8 +79,8 @@ def verify(cache: str | None, as_json: bool) -> None:
 @click.option("--key", "keys", multiple=True, help="A key from `cache ls`, or its beginning.")
 @click.option("--older-than", metavar="AGE", callback=_age, help="Such as 30d or 12h.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
-@flags.cache_flag
-@flags.json_flag
+@options.cache_flag
+@options.json_flag
 def prune(cache: str | None, as_json: bool, **filters: Any) -> None:
     """Remove the shards that match every filter, and what stopped runs left behind."""
     removed = upkeep.prune(cache_root(cache), STEPS, **filters)

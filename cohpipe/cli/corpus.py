@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-from cohpipe.api import offline
+from cohpipe.api import export as exporting
+from cohpipe.api import inspect as inspecting
+from cohpipe.api import preprocess as preprocessing
 from cohpipe.api.request import Request
-from cohpipe.cli import flags
-from cohpipe.cli.memory import remember
+from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
+from cohpipe.cli.remembered import remember
 from cohpipe.preprocessing.offline import Preprocessed
 from cohpipe.progress import log
 from cohpipe.reports.tables import Table
@@ -17,11 +19,11 @@ _SHOWN_VALUES = 30
 
 
 @click.command()
-@flags.reads_corpus()
-@flags.json_flag
+@options.reads_corpus()
+@options.json_flag
 def inspect(request: Request, as_json: bool) -> None:
     """Show what is read from a corpus. Loads no model."""
-    found = offline.inspect(request)
+    found = inspecting.inspect(request)
 
     def listed(values: dict[str, object]) -> str:
         parts = [f"{name}: {value}" for name, value in values.items() if value is not None]
@@ -39,14 +41,14 @@ def inspect(request: Request, as_json: bool) -> None:
 
 
 @click.command()
-@flags.reads_corpus()
-@flags.executor_flags
-@flags.json_flag
+@options.reads_corpus()
+@options.executor_flags
+@options.json_flag
 def preprocess(request: Request, as_json: bool) -> None:
     """Split, parse, encode and pool a corpus into the cache, once."""
     for name in request.protocol_settings:
         log.warning("%s is a setting of training, so it does nothing here.", name)
-    corpus, done = offline.preprocess(request)
+    corpus, done = preprocessing.preprocess(request)
     remember(request)
     skipped = [vars(each) for each in corpus.skipped]
     text = "\n".join([preprocessed_table(done).render(), *skipped_lines(skipped)])
@@ -54,13 +56,13 @@ def preprocess(request: Request, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("what", type=click.Choice(list(offline.EXPORTS)))
-@click.option("--out", type=flags.PATH, required=True, help="A .csv, .jsonl or .parquet file.")
-@flags.reads_corpus()
-@flags.json_flag
+@click.argument("what", type=click.Choice(list(exporting.EXPORTS)))
+@click.option("--out", type=options.PATH, required=True, help="A .csv, .jsonl or .parquet file.")
+@options.reads_corpus()
+@options.json_flag
 def export(request: Request, what: str, out: Path, as_json: bool) -> None:
     """Write documents, sentences, noun phrases or foci as a table."""
-    rows = offline.export(request, what, out)
+    rows = exporting.export(request, what, out)
     show(as_json, {"rows": rows, "out": str(out)}, f"Wrote {rows:,} rows to {out}.")
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cohpipe.api.request import Request
-from cohpipe.cli import flags
-from cohpipe.cli.memory import recall
+from cohpipe.cli import options
 from cohpipe.cli.output import show
+from cohpipe.cli.remembered import recall
 
 if TYPE_CHECKING:
     from cohpipe.reports.tables import Format
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("runs", nargs=-1, required=True, metavar="RUN RUN...")
 @click.option("--metric", help="Default: pearson in a regression, else accuracy.")
-@flags.format_flag
-@flags.json_flag
+@options.format_flag
+@options.json_flag
 def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: bool) -> None:
     """Set runs side by side, with intervals and significance."""
     from cohpipe.api import comparing
@@ -38,12 +38,12 @@ def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: 
     metavar="MODULE:CLASS",
     help="Give a head of your own a row. May be repeated.",
 )
-@click.option("--out", "runs", type=flags.PATH, default="runs", help="Holds the rows' runs.")
-@flags.protocol_flags
-@flags.reads_corpus(remembered=False)
-@flags.executor_flags
-@flags.format_flag
-@flags.json_flag
+@click.option("--out", "runs", type=options.PATH, default="runs", help="Holds the rows' runs.")
+@options.protocol_flags
+@options.reads_corpus(remembered=False)
+@options.executor_flags
+@options.format_flag
+@options.json_flag
 def reproduce(
     name: str | None,
     added_heads: tuple[str, ...],

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cohpipe.api.request import Request
-from cohpipe.cli import flags
-from cohpipe.cli.memory import recall
+from cohpipe.cli import options
 from cohpipe.cli.output import SHOWN, show
+from cohpipe.cli.remembered import recall
 from cohpipe.corpora.notices import counted
 from cohpipe.errors import CohpipeError
 from cohpipe.files import write_atomically
@@ -19,12 +19,12 @@ from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
 from cohpipe.reports.tables import figure
 
 if TYPE_CHECKING:
-    from cohpipe.api.scoring import Scored
+    from cohpipe.api.score import Scored
 
 _rows_flag = click.option(
-    "--out", type=flags.PATH, help="A .csv, .jsonl or .parquet file. Default: CSV on the screen."
+    "--out", type=options.PATH, help="A .csv, .jsonl or .parquet file. Default: CSV on the screen."
 )
-_model_flags = flags.together(
+_model_flags = options.together(
     click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),
     click.option("--group", help="Score every text with this group's models."),
     click.option(
@@ -34,51 +34,49 @@ _model_flags = flags.together(
 
 
 @click.command()
-@click.argument("run", type=flags.PATH)
+@click.argument("run", type=options.PATH)
 @_rows_flag
 @_model_flags
-@flags.reads_corpus(remembered=False)
-@flags.json_flag
+@options.reads_corpus(remembered=False)
+@options.json_flag
 def predict(
     run: Path, request: Request, fresh: bool, out: Path | None, as_json: bool, **models: Any
 ) -> None:
     """Score texts with a run. `--corpus -` reads standard input."""
-    from cohpipe.api import scoring
+    from cohpipe.api.predict import predict
 
     request = _checked(request if fresh else recall(request, with_run=True), out)
-    _report(scoring.predict(run, request, **models), out, as_json)
+    _report(predict(run, request, **models), out, as_json)
 
 
 @click.command()
 @_rows_flag
-@flags.reads_corpus()
-@flags.json_flag
+@options.reads_corpus()
+@options.json_flag
 def score(request: Request, out: Path | None, as_json: bool) -> None:
     """Score texts with no run and no labels. Higher is more coherent."""
-    from cohpipe.api import scoring
+    from cohpipe.api.score import score
 
-    _report(scoring.score(_checked(request, out)), out, as_json)
+    _report(score(_checked(request, out)), out, as_json)
 
 
 @click.command()
-@click.argument("run", type=flags.PATH, required=False)
+@click.argument("run", type=options.PATH, required=False)
 @click.option("--id", "ids", multiple=True, help="Explain only this document; may be repeated.")
-@click.option("--out", type=flags.PATH, help="An HTML page. Default: a short form on the screen.")
+@click.option("--out", type=options.PATH, help="An HTML page. Default: a short form on the screen.")
 @_model_flags
-@flags.reads_corpus(remembered=False)
-@flags.json_flag
+@options.reads_corpus(remembered=False)
+@options.json_flag
 def explain(
     run: Path | None, request: Request, fresh: bool, out: Path | None, as_json: bool, **more: Any
 ) -> None:
     """Show the foci and the weak links in each text, with or without a run."""
-    from cohpipe.api import scoring
+    from cohpipe.api.explain import explain
     from cohpipe.reports.explain_page import explain_page
     from cohpipe.reports.explain_terminal import explain_terminal
 
     check_page(out)
-    explained = scoring.explain(
-        run, request if fresh else recall(request, with_run=bool(run)), **more
-    )
+    explained = explain(run, request if fresh else recall(request, with_run=bool(run)), **more)
     if out:
         write_atomically(out, explain_page(explained).encode())
     if out or as_json:

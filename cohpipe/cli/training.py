@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cohpipe.api.request import Request
-from cohpipe.cli import flags
+from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
 
 if TYPE_CHECKING:
     from cohpipe.runs.record import Kind
 
-_training_flags = flags.together(
+_training_flags = options.together(
     click.option(
         "--head",
         default="entity",
@@ -19,11 +19,13 @@ _training_flags = flags.together(
         help="entity, centroid, mean, unified, centering, entity-grid, entity-graph, or "
         "package.module:Class.",
     ),
-    click.option("--out", type=flags.PATH, help="The run's folder. Default: a new one in ./runs."),
-    flags.protocol_flags,
-    flags.reads_corpus(),
-    flags.executor_flags,
-    flags.json_flag,
+    click.option(
+        "--out", type=options.PATH, help="The run's folder. Default: a new one in ./runs."
+    ),
+    options.protocol_flags,
+    options.reads_corpus(),
+    options.executor_flags,
+    options.json_flag,
 )
 
 
@@ -36,7 +38,7 @@ def train(**given: Any) -> None:
 
 @click.command()
 @click.option(
-    "--from", "start_from", type=flags.PATH, help="Start each fold from this run's model."
+    "--from", "start_from", type=options.PATH, help="Start each fold from this run's model."
 )
 @click.option("--unfreeze", type=click.IntRange(min=0), help="Layers, down from the highest read.")
 @_training_flags
@@ -46,7 +48,7 @@ def finetune(**given: Any) -> None:
 
 
 @click.command("shuffle-test")
-@click.option("--permutations", type=flags.COUNT, help="For each document. Default: 20.")
+@click.option("--permutations", type=options.COUNT, help="For each document. Default: 20.")
 @_training_flags
 def shuffle_test(**given: Any) -> None:
     """Train a head to tell texts from their shuffles. Needs no labels."""

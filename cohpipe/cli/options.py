@@ -1,60 +1,21 @@
-"""The flags that many commands share, gathered into one `Request`."""
+"""The flags that many commands share. `api.options` parses them into one `Request`."""
 
 import functools
-import re
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from cohpipe.api.options import SHARED, OptionError, parse
 from cohpipe.api.request import Request
-from cohpipe.cli.memory import recall
-from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.execution import Execution
-from cohpipe.settings.fields import names
-from cohpipe.store.keys import cache_root
+from cohpipe.cli.remembered import recall
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path)
 COUNT = click.IntRange(min=1)
-_SHORTCUTS = ("encoder", "window", "layers", "seeds", "folds", "epochs", "unfreeze", "permutations")
-
-
-def _words(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...]:
-    return tuple(part.strip() for part in (value or "").split(",") if part.strip())
-
-
-def _scale(_: click.Context, __: click.Parameter, value: str | None) -> tuple[float, ...] | None:
-    if value is None:
-        return None
-    try:
-        low, high, step = map(float, value.split(","))
-    except ValueError:
-        raise click.BadParameter("give three numbers, such as 1,5,0.5") from None
-    return low, high, step
-
-
-def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    for value in (value for value in values if "=" not in value):
-        raise click.BadParameter(f'"{value}" is not NAME=VALUE')
-    return {name.strip().replace("-", "_"): v for name, v in (v.split("=", 1) for v in values)}
-
-
-def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    if value is None:
-        return None
-    match = re.fullmatch(r"(\d+)/([1-9]\d*)", value)
-    if not match or int(match[1]) > int(match[2]):
-        raise click.BadParameter("give I/N with I from 0 to N-1 or from 1 to N, such as 2/8")
-    return int(match[1]) % int(match[2]), int(match[2])
-
-
-def words(*names: str, help: str) -> Decorator:
-    return click.option(*names, metavar="A,B", callback=_words, help=help)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -78,27 +39,25 @@ _corpus_flags = together(
     click.option("--group-column", help="Train one model for each of its values."),
     click.option("--fold-by", metavar="COLUMN", help="Keep rows with one value in one fold."),
     click.option("--split-column", help="Fixed train, validation and test rows."),
-    words("--rater-columns", help="The label defaults to their mean."),
-    click.option("--scale", metavar="MIN,MAX,STEP", callback=_scale),
-    words("--missing-labels", help="Values that mean no label."),
-    words("--label-order", help="The classes, lowest first."),
+    click.option("--rater-columns", metavar="A,B", help="The label defaults to their mean."),
+    click.option("--scale", metavar="MIN,MAX,STEP"),
+    click.option("--missing-labels", metavar="A,B", help="Values that mean no label."),
+    click.option("--label-order", metavar="A,B", help="The classes, lowest first."),
     click.option("--task", type=click.Choice(["regression", "classification"])),
     click.option("--recipe", metavar="NAME|TOML", help="paper, lite, tiny or your own."),
     click.option("--encoder", metavar="NAME|DIR", help="Any Hugging Face encoder."),
     click.option("--window", type=click.Choice(["pair", "sentence", "document"])),
     click.option("--layers", metavar="4,8", help="The encoder's layers to read, from 1."),
-    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_pairs),
+    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE"),
     click.option("--fresh", is_flag=True, help="Ignore the flags remembered for the corpus."),
     cache_flag,
     device_flag,
 )
 executor_flags = together(
     click.option("--workers", type=COUNT, help="Processes, or Slurm jobs."),
-    click.option("--shard", metavar="I/N", callback=_shard, help="Do one share of a job array."),
+    click.option("--shard", metavar="I/N", help="Do one share of a job array."),
     click.option("--executor", type=click.Choice(["local", "slurm"]), default="local"),
-    click.option(
-        "--slurm", multiple=True, metavar="OPTION=VALUE", callback=_pairs, help="For sbatch."
-    ),
+    click.option("--slurm", multiple=True, metavar="OPTION=VALUE", help="For sbatch."),
 )
 protocol_flags = together(
     click.option("--protocol", metavar="NAME|TOML", help="paper, compact or your own."),
@@ -133,13 +92,9 @@ def reads_corpus(*, remembered: bool = True) -> Decorator:
 
 def _request(flags: dict[str, Any]) -> Request:
     """Take the shared flags out of `flags`."""
-    spec = {name: flags.pop(name) for name in names(CorpusSpec)}
-    shortcuts = {name: flags.pop(name, None) for name in _SHORTCUTS}
-    where = {name: flags.pop(name) for name in names(Execution) if name in flags}
-    return Request(
-        spec=replace(CorpusSpec(**spec), corpus=spec["corpus"] or ""),
-        recipe=flags.pop("recipe"),
-        settings={**flags.pop("settings"), **{k: v for k, v in shortcuts.items() if v is not None}},
-        cache=cache_root(flags.pop("cache")),
-        execution=Execution(**where),
-    )
+    try:
+        return parse({name: flags.pop(name) for name in SHARED & flags.keys()})
+    except OptionError as error:
+        command = click.get_current_context().command
+        flag = next(each.opts[0] for each in command.params if each.name == error.name)
+        raise click.UsageError(f"{flag} {error.reason}") from None

@@ -1,15 +1,14 @@
-"""inspect, preprocess and export."""
+"""export."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from cohpipe.api.preprocess import items_of
 from cohpipe.api.request import Request
-from cohpipe.corpora.corpus import Corpus, Document
+from cohpipe.corpora.corpus import Document
 from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.preprocessing.offline import fill_cache
 from cohpipe.reports.rows import check_output, write_rows
 
 if TYPE_CHECKING:
@@ -22,37 +21,6 @@ EXPORTS = {
     "foci": ("pool", ["id", "sentence", "half", "start", "end", "text", "cosine", "carried"]),
 }
 _ROLES = ("", "other", "object", "subject")
-
-
-def items_of(corpus: Corpus) -> list[Item]:
-    return [Item(each.text, each.where) for each in corpus.documents if each.text]
-
-
-def inspect(request: Request) -> dict[str, Any]:
-    corpus = request.read()
-    texts = [each for each in corpus.documents if each.text]
-    labels = Counter(each.label for each in texts if each.label is not None)
-    order = [*corpus.classes] if corpus.task == "classification" else sorted(labels)
-    words = sorted(len(each.text.split()) for each in texts) or [0]
-    return {
-        "corpus": corpus.name,
-        "documents": len(texts),
-        "rows": len(corpus.documents),
-        "distinct_texts": len({each.text for each in texts}),
-        "words": {"least": words[0], "median": words[len(words) // 2], "most": words[-1]},
-        "task": corpus.task,
-        "labels": {f"{k:.10g}" if isinstance(k, float) else k: labels[k] for k in order},
-        "groups": dict(Counter(each.group for each in texts)),
-        "scales": {group: asdict(scale) for group, scale in corpus.scales.items()},
-        "columns": dict(corpus.columns),
-        "skipped": [asdict(each) for each in corpus.skipped],
-    }
-
-
-def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:
-    request.load_recipe()  # a mistake in the flags shows before a large corpus is read
-    corpus = request.read()
-    return corpus, fill_cache(request.plan(), items_of(corpus), request.execution)
 
 
 def export(request: Request, what: str, out: Path) -> int:

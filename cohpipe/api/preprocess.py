@@ -1,0 +1,16 @@
+"""preprocess."""
+
+from cohpipe.api.request import Request
+from cohpipe.corpora.corpus import Corpus
+from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+
+
+def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:
+    request.load_recipe()  # a mistake in the flags shows before a large corpus is read
+    corpus = request.read()
+    return corpus, fill_cache(request.plan(), items_of(corpus), request.execution)
+
+
+def items_of(corpus: Corpus) -> list[Item]:
+    return [Item(each.text, each.where) for each in corpus.documents if each.text]

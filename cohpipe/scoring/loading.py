@@ -1,0 +1,80 @@
+"""Loading a scorer: a run's, with its recipe as this machine has it, or one that needs no run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from cohpipe.errors import CohpipeError
+from cohpipe.hardware import fastest_precision, resolve_device
+from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
+from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.progress import log
+from cohpipe.runs.run import Run
+from cohpipe.scoring.scorers import FreeScorer, RunScorer
+from cohpipe.settings.loading import divide, load_recipe, located
+
+_MOVABLE = ("encoder", "splitter_model", "parser_model")  # where this machine has the same files
+_FREE = ("precision", "batch_subwords", "shard_documents")
+
+
+@lru_cache(maxsize=1)  # so that a loop of calls loads the encoder once
+def load_free(plan: Plan, device: str) -> FreeScorer:
+    return FreeScorer(plan, resolve_device(device))
+
+
+def load_run(
+    folder: Path,
+    head: str | None,
+    recipe_name: str | None,
+    settings: Mapping[str, object],
+    cache: Path,
+    device: str,
+) -> RunScorer:
+    run, device = Run(folder), resolve_device(device)
+    run.verify()
+    return RunScorer(run, run_plan(run, recipe_name, settings, cache, device), device, head)
+
+
+def run_plan(
+    run: Run, recipe_name: str | None, settings: Mapping[str, object], cache: Path, device: str
+) -> Plan:
+    """The run's recipe on this machine. Flags may move its models, but not change them."""
+    recipe, given = run.record.recipe, divide(settings)[0]
+    asked = load_recipe(recipe_name, None, given)
+    for name in [*given, *(["name"] if recipe_name else [])]:
+        if name not in (*_MOVABLE, *_FREE) and getattr(asked, name) != getattr(recipe, name):
+            raise CohpipeError(
+                f"{run.folder} was trained with the recipe's {name} set to "
+                f"{getattr(recipe, name)}, and cannot score other features. Leave that flag out."
+            )
+    changes = {name: getattr(asked, name) for name in given if name in (*_MOVABLE, *_FREE)}
+    recipe = replace(recipe, **changes)
+    recipe = replace(recipe, encoder=located(recipe.encoder))
+    if is_folder(run.record.recipe.encoder) and Path(recipe.encoder).is_dir():
+        if resolve_revision(recipe) != recipe.revision:
+            raise CohpipeError(
+                f"The files in {recipe.encoder} are not those that {run.folder} was trained with. "
+                "Give --encoder a copy of the original folder, or train again."
+            )
+    elif recipe.encoder != run.record.recipe.encoder:
+        if not is_folder(recipe.encoder):
+            raise CohpipeError(
+                f"{run.folder} was trained with the encoder {run.record.recipe.encoder}. "
+                "--encoder can only name a folder that holds a copy of it."
+            )
+        log.warning("Taking %s for a copy of %s.", recipe.encoder, run.record.recipe.encoder)
+    if "precision" not in given and recipe.precision == "bfloat16" != fastest_precision(device):
+        log.info("Encoding in float32, as this processor has no bfloat16; scores move slightly.")
+        recipe = replace(recipe, precision="float32")
+    plan = make_plan(recipe, cache, device)
+    for step, tool in (("split", recipe.splitter), ("parse", recipe.parser)):
+        if plan.keys[step] != run.record.keys[step]:
+            log.warning(
+                "The version or the model files of %s are not those that %s was trained with, so "
+                "scores may move.",
+                tool,
+                run.folder,
+            )
+            break
+    return plan
