@@ -9,7 +9,6 @@ from cohpipe.analysis.held_out import held_out, panels_of
 from cohpipe.analysis.page import tables_folder, write_report
 from cohpipe.analysis.report import Analysis, Evidence, analysis_of
 from cohpipe.api.request import Request, anchored
-from cohpipe.api.scoring import run_plan
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
@@ -19,6 +18,7 @@ from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.progress import log
 from cohpipe.reports.rows import check_output
 from cohpipe.runs.run import Run
+from cohpipe.scoring.loading import run_plan
 from cohpipe.scoring.scorers import RunScorer
 
 
@@ -47,7 +47,10 @@ def analyze(
     subgroup_values = dict(matching.subgroup_column(corpus, documents, name) for name in subgroups)
 
     device = resolve_device(request.execution.device)
-    plan, why_not = run_plan(run, request, device), _why_no_probe(run, sample, head)
+    plan, why_not = (
+        run_plan(run, request.recipe, request.settings, request.cache, device),
+        _why_no_probe(run, sample, head),
+    )
     scorer = None if why_not else RunScorer(run, plan, device, head)
     if scorer and run.record.kind == "train":
         pipeline = scorer.pipeline  # so that one encoder serves both
