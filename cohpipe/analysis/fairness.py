@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.analysis.estimates import Estimate, mean_of, share_of
+from cohpipe.analysis.estimates import Clusters, Estimate, mean_of, share_of
 from cohpipe.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.corpora.cells import number
 from cohpipe.evaluation.metrics import Floats, is_constant
@@ -39,14 +39,15 @@ def subgroup_rows(held: HeldOut, panel: Panel, column: str, cells: Sequence[str]
     rows = []
     for value in sorted(set(values), key=lambda v: (number(v) is None, number(v) or 0, v)):
         members = values == value
+        clusters = held.clusters(np.flatnonzero(own)[members].tolist())
         row: Row = {"group": panel.name, "column": column, "value": value}
         row |= {"documents": int(members.sum()), "small": bool(members.sum() < SMALL_GROUP)}
-        row |= share_of(held.credit[own][members]).named("accuracy")
+        row |= share_of(held.credit[own][members], clusters).named("accuracy")
         if held.on_a_scale:
             first = held.run.record.task == "classification"  # classes count from 1 for a reader
             row["mean_label"] = float(labels[members].mean() + first)
             row["mean_prediction"] = float(predictions[members].mean() + first)
-            errors = subgroup_errors(labels, predictions, members)
+            errors = subgroup_errors(labels, predictions, members, clusters)
             for name, estimate in vars(errors).items():
                 row |= estimate.named(name)
             row["notable"] = errors.notable
@@ -60,16 +61,17 @@ def is_notable(smd: float, low: float, high: float) -> bool:
 
 
 def subgroup_errors(
-    labels: Floats, predictions: Floats, members: NDArray[np.bool_]
+    labels: Floats, predictions: Floats, members: NDArray[np.bool_], clusters: Clusters = None
 ) -> SubgroupErrors:
-    """The intervals take everyone's means and deviations as known."""
+    """The intervals take everyone's means and deviations as known. `clusters` are the members'."""
     errors = (predictions - labels)[members]
-    rmse = Estimate(*np.sqrt(np.maximum(mean_of(errors**2), 0)).tolist())
+    rmse = Estimate(*np.sqrt(np.maximum(mean_of(errors**2, clusters), 0)).tolist())
     smd = rescaled = Estimate()
     if not is_constant(labels):
-        smd = mean_of(errors / labels.std(ddof=1))
+        smd = mean_of(errors / labels.std(ddof=1), clusters)
         if not is_constant(predictions):
-            rescaled = mean_of((_standardised(predictions) - _standardised(labels))[members])
+            gaps = _standardised(predictions) - _standardised(labels)
+            rescaled = mean_of(gaps[members], clusters)
     return SubgroupErrors(mean_of(errors), rmse, smd, rescaled)
 
 

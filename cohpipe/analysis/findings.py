@@ -21,20 +21,14 @@ Findings = Iterator[tuple[str, str]]  # the name of a table, and a sentence abou
 
 
 def findings(analysis: Analysis) -> list[tuple[str, str]]:
-    checks = (_baselines, _correlations, _probes, _subgroups, _raters)
+    checks = (_card, _correlations, _probes, _subgroups, _raters)
     return [finding for check in checks for finding in check(analysis)]
 
 
-def _baselines(analysis: Analysis) -> Findings:
-    unbeaten = [
-        row["model"]
-        for row in analysis.tables["results"]
-        if row["kind"] == "baseline" and row["lead_low"] is not None and row["lead_low"] <= 0
-    ]
-    if unbeaten:
-        *first, last = unbeaten
-        names = f"{', '.join(first)} and {last} baselines" if first else f"{last} baseline"
-        yield "results", f"The head is not clearly better than the {names}."
+def _card(analysis: Analysis) -> Findings:
+    card = analysis.card
+    yield from (("results", text) for text in card.warnings)
+    yield from (("levels", text) for text in (card.grading.warnings if card.grading else ()))
 
 
 def _correlations(analysis: Analysis) -> Findings:

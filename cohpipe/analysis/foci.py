@@ -35,6 +35,7 @@ class Reading:
 
     words: Mapping[str, Counter[str]]  # by kind of focus
     similarities: Floats  # of adjacent foci
+    length: int  # in words, as the length baseline counts them
 
 
 Readings = Mapping[int, Reading]  # by position in the run
@@ -159,7 +160,8 @@ def _reading(text: str, pooled: Record) -> Reading:
         SUBWORD: count_foci(text, pooled["centre_spans"].tolist()),
         SENTENCE: count_foci(text, pooled["top_phrase_spans"].tolist()),
     }
-    return Reading(words, focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy())
+    similarities = focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy()
+    return Reading(words, similarities, round(np.expm1(pooled["length"].item())))
 
 
 def _theta(readings: Readings, positions: Sequence[int]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +30,7 @@ class HeldOut:
     score: Floats  # a score, the expected class index, or the lead over the shuffles
     credit: Floats  # what the document adds to the accuracy
     doubt: Floats  # how wrong the model is; comparable between groups
+    words: NDArray[np.int64]
 
     @property
     def label(self) -> Floats:
@@ -44,6 +46,10 @@ class HeldOut:
         record = self.run.record
         return record.task == "regression" or (record.task == "classification" and record.ordered)
 
+    def clusters(self, rows: Mask | list[int]) -> NDArray[np.int64] | None:
+        """Of some documents, if the run kept clusters together."""
+        return None if self.run.clusters is None else self.run.clusters[rows]
+
     def shown(self, value: float) -> float | str:
         """A label or a prediction as the user knows it."""
         classes = self.run.record.classes
@@ -55,7 +61,7 @@ class HeldOut:
         return {
             "id": table["id"][at],
             "group": table["group"][at],
-            "words": int(table["words"][at]),
+            "words": int(self.words[at]),
             "begins": words
             if len(words) <= _EXCERPT
             else words[:_EXCERPT].rsplit(" ", 1)[0] + " …",
@@ -85,13 +91,11 @@ def held_out(run: Run) -> HeldOut:
     documents, values = table["document"][rows], table["prediction"][rows].astype(np.float64)
     labels = np.asarray(run.documents["label"], dtype=np.float64)
 
-    def mean(column: Floats) -> Floats:
-        counts = np.bincount(documents, minlength=len(labels))
-        return np.bincount(documents, column, len(labels)) / np.where(counts, counts, np.nan)
+    mean, words = partial(mean_by_document, run, documents), run.documents["words"]
 
     if record.task == "ranking":
         credit = mean(ranking_credit(values))
-        return HeldOut(run, credit, mean(values), credit, -mean(values))
+        return HeldOut(run, credit, mean(values), credit, -mean(values), words)
     if record.task == "classification":
         each = np.stack(list(table["probabilities"][rows]))
         shares = np.column_stack([mean(column) for column in each.T])  # [documents, classes]
@@ -101,19 +105,25 @@ def held_out(run: Run) -> HeldOut:
         # The doubt in the label is below 1, so it only breaks ties between equal distances.
         distance = np.abs(chosen - labels) if record.ordered else chosen != labels
         credit = np.where(np.isnan(score), np.nan, chosen == labels)
-        return HeldOut(run, chosen, score, credit, distance + (1 - on_label) / 2)
+        return HeldOut(run, chosen, score, credit, distance + (1 - on_label) / 2, words)
     score, (credit, doubt) = mean(values), np.full((2, len(labels)), np.nan)
     for group in record.groups:
         own, target = (run.documents["group"] == group) & np.isfinite(score), target_of(run, group)
         credit[own] = categories(target, score[own]) == categories(target, labels[own])
         doubt[own] = np.abs(score - labels)[own] / (labels[own].std() or 1)
-    return HeldOut(run, score, score, credit, doubt)
+    return HeldOut(run, score, score, credit, doubt, words)
 
 
-def panels_of(run: Run, corpus: Corpus) -> list[Panel]:
+def mean_by_document(run: Run, documents: NDArray[Any], values: NDArray[Any]) -> Floats:
+    """For each of the run's documents; NaN for one that has no value."""
+    counts = np.bincount(documents, minlength=len(run.documents["key"]))
+    return np.bincount(documents, values, len(counts)) / np.where(counts, counts, np.nan)
+
+
+def panels_of(run: Run, corpus: Corpus | None = None) -> list[Panel]:
     """A shuffle test keeps its documents' labels but not their scale, so the corpus gives that."""
     record, table = run.record, run.documents
-    source = corpus if record.task == "ranking" else record
+    source = corpus if corpus and record.task == "ranking" else record
     scales: Mapping[str, Scale] = source.scales if source.task == "regression" else {}
     used = table["sentences"] > 0
 

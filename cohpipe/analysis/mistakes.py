@@ -25,6 +25,7 @@ def bias_rows(held: HeldOut, panel: Panel) -> list[Row]:
     own, levels = panel.members & held.tested, panel.levels
     labels, predictions = held.label[own], held.prediction[own]
     gold, predicted = levels.index(labels), levels.index(predictions)
+    every = levels.index(held.label)
     return [
         {
             "group": panel.name,
@@ -32,7 +33,9 @@ def bias_rows(held: HeldOut, panel: Panel) -> list[Row]:
             "documents": int(np.sum(gold == place)),
             "share_of_labels": float(np.mean(gold == place)),
             "share_of_predictions": float(np.mean(predicted == place)),
-            **mean_of((predictions - labels)[gold == place]).named("mean_error"),
+            **mean_of(
+                (predictions - labels)[gold == place], held.clusters(own & (every == place))
+            ).named("mean_error"),
         }
         for place, name in enumerate(levels.names)
         if place in gold or place in predicted

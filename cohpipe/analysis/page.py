@@ -12,17 +12,9 @@ from cohpipe.analysis.held_out import Row
 from cohpipe.analysis.report import Analysis
 from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW
 from cohpipe.files import write_atomically
-from cohpipe.reports.pages import render
+from cohpipe.reports.pages import METRIC_TITLES, render
 from cohpipe.reports.plots import Series, bar_plot, line_plot
 from cohpipe.reports.rows import write_rows
-
-METRICS = {
-    "pearson": "Pearson r",
-    "rmse": "RMSE",
-    "qwk": "QWK",
-    "accuracy": "Accuracy",
-    "macro_f1": "Macro F1",
-}
 
 
 def tables_folder(page: Path) -> Path:
@@ -46,7 +38,9 @@ def analysis_page(analysis: Analysis, folder: str) -> str:
         **vars(analysis),
         folder=folder,
         findings=findings(analysis),
-        metrics={k: name for k, name in METRICS.items() if k in analysis.tables["results"][0]},
+        metrics={
+            k: name for k, name in METRIC_TITLES.items() if k in analysis.tables["results"][0]
+        },
         changes=CHANGES,
         limits={
             "small": SMALL_GROUP,
@@ -55,7 +49,9 @@ def analysis_page(analysis: Analysis, folder: str) -> str:
             "above": EXTREME_ABOVE,
         },
         split=_split,
-        curve_plots=_curve_plots(analysis.tables["curves"], METRICS[analysis.about["metric"]]),
+        curve_plots=_curve_plots(
+            analysis.tables["curves"], METRIC_TITLES[analysis.about["metric"]]
+        ),
         level_plot=_level_plot,
     )
 

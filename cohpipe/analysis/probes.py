@@ -7,7 +7,7 @@ import numpy as np
 
 from cohpipe import limits
 from cohpipe.analysis.estimates import mean_of, share_of
-from cohpipe.analysis.held_out import Panel, Row
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.metrics import TIE
 from cohpipe.preprocessing.items import Item
@@ -88,17 +88,19 @@ def probe(scorer: RunScorer, documents: Sequence[Document], sample: int) -> list
     return shifts
 
 
-def probe_rows(panel: Panel, shifts: Sequence[Shift]) -> list[Row]:
+def probe_rows(held: HeldOut, panel: Panel, shifts: Sequence[Shift]) -> list[Row]:
     rows, own = [], [shift for shift in shifts if panel.members[shift.document]]
     for change in dict.fromkeys(shift.change for shift in own):
-        moves = np.array([each.copy - each.original for each in own if each.change == change])
+        changed = [each for each in own if each.change == change]
+        moves = np.array([each.copy - each.original for each in changed])
+        clusters = held.clusters([each.document for each in changed])
         rows.append(
             {
                 "group": panel.name,
                 "change": change,
                 "documents": len(moves),
-                **mean_of(moves).named("shift"),
-                **share_of(moves < -TIE).named("drops"),
+                **mean_of(moves, clusters).named("shift"),
+                **share_of(moves < -TIE, clusters).named("drops"),
             }
         )
     return rows

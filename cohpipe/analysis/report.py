@@ -1,9 +1,12 @@
 """Every table of a run's report, or the reason why the run has none."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from cohpipe.analysis import fairness, foci, mistakes, probes, raters, results, validity
+from cohpipe.analysis.card import Card, card_of
 from cohpipe.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.evaluation.metrics import Floats, main_metric
 from cohpipe.reports.summary import target_of
@@ -32,12 +35,15 @@ class Evidence:
 @dataclass(frozen=True)
 class Analysis:
     about: Row
+    card: Card
     tables: dict[str, list[Row]]
     reasons: dict[str, str]  # for each table without rows, why it has none
 
 
 def analysis_of(evidence: Evidence) -> Analysis:
-    e, held, run = evidence, evidence.held, evidence.held.run
+    e, run = evidence, evidence.held.run
+    lengths = [e.readings[at].length if at in e.readings else 0 for at in range(len(e.texts))]
+    held = replace(e.held, words=np.array(lengths))
     about, tables, reasons = _about(evidence), {}, {}
 
     def add(name: str, rows: list[Row], reason: str = "") -> None:
@@ -50,8 +56,11 @@ def analysis_of(evidence: Evidence) -> Analysis:
 
     ranking, scaled = run.record.task == "ranking", held.on_a_scale
     unscaled = _NO_LABELS if ranking else _NO_ORDER
-    add("results", results.result_rows(run, about["metric"], e.other.run if e.other else None))
-    add("curves", results.curve_rows(run), "The run has no epochs.")
+    card = card_of(run)
+    second = [results.second_run_row(run, e.other.run, card.metric)] if e.other else []
+    add("results", [*card.results, *second])
+    add("levels", card.grading.levels if card.grading else [], _NO_LABELS)
+    add("curves", results.curve_rows(run.curves), "The run has no epochs.")
     add("confusion", each(lambda p: mistakes.confusion_rows(held, p), not ranking), _NO_LABELS)
     add("middle_bias", each(lambda p: mistakes.bias_rows(held, p), scaled), unscaled)
     add("worst_errors", mistakes.worst_rows(held, e.texts), "Every test document is right.")
@@ -66,7 +75,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     add("correlations", rows, unscaled)
     rows = each(lambda p: validity.partial_rows(held, p, e.traits), scaled)
     add("partial_correlations", rows, unscaled)
-    add("probes", each(lambda p: probes.probe_rows(p, e.shifts)), e.why_no_shifts)
+    add("probes", each(lambda p: probes.probe_rows(held, p, e.shifts)), e.why_no_shifts)
     ids = run.documents["id"]
     rows = [{"id": ids[shift.document], **vars(shift)} for shift in e.shifts]
     add("probe_texts", rows, e.why_no_shifts)
@@ -84,7 +93,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     short = "No text has the three sentences that two foci need."
     add("consistency", [row for rows, _ in found for row in rows], short)
     add("extreme_texts", [row for _, rows in found for row in rows], "No text is extreme.")
-    return Analysis(about, tables, reasons)
+    return Analysis(about, card, tables, reasons)
 
 
 def _about(evidence: Evidence) -> Row:

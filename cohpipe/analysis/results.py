@@ -1,57 +1,86 @@
 """The run's figures beside its baselines, and its learning curves."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from cohpipe.analysis.held_out import Row
+from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.outcomes import Outcomes, defined_mean, summarise
-from cohpipe.evaluation.significance import compare_pair
+from cohpipe.evaluation.significance import Difference, compare_pair
+from cohpipe.progress import log
+from cohpipe.reports.pairing import by_text, check_paired, design_of
 from cohpipe.reports.summary import BASELINES, START, has_start, run_outcomes
-from cohpipe.runs.run import Run
+from cohpipe.runs.run import Columns, Run
 
 
-def result_rows(run: Run, metric: str, other: Run | None) -> list[Row]:
-    """`lead` is the head's main metric minus the row's, where the two can be paired."""
-    own = run_outcomes(run)
-
-    def row(name: str, kind: str, outcomes: Outcomes, paired: bool) -> Row:
-        cells: Row = {"model": name, "kind": kind}
-        figures = summarise(outcomes)
-        for each in own.metrics:
-            figure = figures.get(each, {})
-            cells |= {each: figure.get("mean"), f"{each}_sd": figure.get("sd")}
-        found = compare_pair(own, outcomes, metric) if paired else None
-        low, high = (found and found.interval) or (None, None)
-        return {**cells, "lead": found and found.difference, "lead_low": low, "lead_high": high}
-
-    rows = [row(run.record.head, "head", own, False)]
-    if len(run.record.groups) > 1:
-        rows += [row(group, "group", own.of_group(group), False) for group in run.record.groups]
-    if has_start(run):
-        rows.append(row("its linear start alone", START, run_outcomes(run, baseline=START), True))
-    rows += [row(name, "baseline", run_outcomes(run, baseline=name), True) for name in BASELINES]
-    if other:
-        name = f"{other.folder.resolve().name} ({other.record.head})"
-        rows.append(row(name, "second run", run_outcomes(other), _can_be_paired(run, other)))
+def result_rows(run: Run, metric: str) -> list[Row]:
+    """The head, then what it is set beside. `lead` is the head's main metric minus the row's."""
+    own, groups = run_outcomes(run), run.record.groups
+    rows = [_row(run.record.head, "head", own)]
+    if len(groups) > 1:
+        rows += [_row(group, "group", own.of_group(group), own.metrics) for group in groups]
+    if own.fold.any():
+        rows.append(_row("all folds pooled", "pooled", own.pooled()))
+    sides = [("its linear start alone", START, START)] if has_start(run) else []
+    for name, kind, stored in [*sides, *((name, "baseline", name) for name in BASELINES)]:
+        side = run_outcomes(run, baseline=stored)
+        rows.append(_row(name, kind, side, lead=compare_pair(own, side, metric)))
     return rows
 
 
-def curve_rows(run: Run) -> list[Row]:
-    """Each epoch's mean over the models that had not yet stopped."""
-    curves, rows = run.curves, []
+def second_run_row(run: Run, other: Run, metric: str) -> Row:
+    """With a lead wherever `compare` would give one."""
+    try:
+        check_paired(design_of(str(run.folder), run), design_of(str(other.folder), other), metric)
+    except CohpipeError as error:
+        log.warning("The report has no lead over the second run. %s", error)
+        lead = None
+    else:
+        lead = compare_pair(by_text(run), by_text(other), metric)
+    name = f"{other.folder.resolve().name} ({other.record.head})"
+    return _row(name, "second run", run_outcomes(other), run_outcomes(run).metrics, lead)
+
+
+def unbeaten(results: Sequence[Row]) -> Iterator[str]:
+    """A sentence, if there are baselines over which the head's lead may be nothing."""
+    close = [row for row in results if row["lead_low"] is not None and row["lead_low"] <= 0]
+    if baselines := [row["model"] for row in close if row["kind"] == "baseline"]:
+        *first, last = baselines
+        names = f"{', '.join(first)} and {last} baselines" if first else f"{last} baseline"
+        yield f"The head is not clearly better than the {names}."
+
+
+def curve_rows(curves: Columns) -> list[Row]:
+    """Each epoch's mean over all models. One that has stopped keeps its last figures.
+
+    Left out, the models that stop first would lift the curve by leaving it.
+    """
+    latest: dict[tuple[str, int, int], int] = {}
+    rows = []
     for epoch in np.unique(curves["epoch"]):
-        own = curves["epoch"] == epoch
+        own = np.flatnonzero(curves["epoch"] == epoch)
+        latest |= {(curves["group"][n], curves["fold"][n], curves["seed"][n]): n for n in own}
         means = {
-            name: float(defined_mean(curves[name][own].astype(np.float64)))
+            name: float(defined_mean(curves[name][list(latest.values())].astype(np.float64)))
             for name in ("loss", "validation_loss", "validation")
         }
         chosen = int(curves["chosen"][own].sum())
-        rows.append({"epoch": int(epoch), "models": int(own.sum()), **means, "chosen": chosen})
+        rows.append({"epoch": int(epoch), "models": len(own), **means, "chosen": chosen})
     return rows
 
 
-def _can_be_paired(a: Run, b: Run) -> bool:
-    return (
-        all(np.array_equal(a.documents[name], b.documents[name]) for name in ("key", "group"))
-        and np.array_equal(a.documents["label"], b.documents["label"], equal_nan=True)
-        and all(np.array_equal(a.folds[name], b.folds[name]) for name in a.folds)
-    )
+def _row(
+    name: str,
+    kind: str,
+    outcomes: Outcomes,
+    metrics: Sequence[str] = (),
+    lead: Difference | None = None,
+) -> Row:
+    cells: Row = {"model": name, "kind": kind}
+    figures = summarise(outcomes)
+    for each in metrics or outcomes.metrics:
+        figure = figures.get(each, {})
+        cells |= {each: figure.get("mean"), f"{each}_sd": figure.get("sd")}
+    low, high = (lead and lead.interval) or (None, None)
+    return {**cells, "lead": lead and lead.difference, "lead_low": low, "lead_high": high}

@@ -13,15 +13,16 @@ LENGTH = "length (log words)"
 
 def correlation_rows(held: HeldOut, panel: Panel, traits: Mapping[str, Floats]) -> list[Row]:
     rows, own = [], panel.members & held.tested
+    clusters = held.clusters(own)
     for name, values in _with_length(held, traits).items():
         row = {
             "group": panel.name,
             "variable": name,
             "documents": int(np.isfinite(values[own]).sum()),
-            **correlation(values[own], held.score[own]).named("with_prediction"),
+            **correlation(values[own], held.score[own], None, clusters).named("with_prediction"),
         }
         if held.on_a_scale:
-            row |= correlation(values[own], held.label[own]).named("with_label")
+            row |= correlation(values[own], held.label[own], None, clusters).named("with_label")
         rows.append(row)
     return rows
 
@@ -37,7 +38,9 @@ def partial_rows(held: HeldOut, panel: Panel, traits: Mapping[str, Floats]) -> l
                 "group": panel.name,
                 "given": " + ".join(names) or "nothing",
                 "documents": int(np.isfinite(given).all(axis=1).sum()),
-                **correlation(held.score[own], held.label[own], given).named("correlation"),
+                **correlation(held.score[own], held.label[own], given, held.clusters(own)).named(
+                    "correlation"
+                ),
             }
         )
     return rows
@@ -45,4 +48,4 @@ def partial_rows(held: HeldOut, panel: Panel, traits: Mapping[str, Floats]) -> l
 
 def _with_length(held: HeldOut, traits: Mapping[str, Floats]) -> dict[str, Floats]:
     """The length as the length baseline reads it."""
-    return {LENGTH: np.log1p(held.run.documents["words"].astype(np.float64)), **traits}
+    return {LENGTH: np.log1p(held.words.astype(np.float64)), **traits}

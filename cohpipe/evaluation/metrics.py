@@ -73,6 +73,13 @@ def pearson(a: ArrayLike, b: ArrayLike) -> float:
     return float(np.clip(covariance / (x.std() * y.std()), -1, 1))
 
 
+def rescaling(labels: ArrayLike, predictions: ArrayLike) -> tuple[float, float]:
+    """The slope and the intercept that give predictions the labels' mean and spread."""
+    gold, predicted = np.asarray(labels), np.asarray(predictions)
+    slope = float(gold.std() / predicted.std()) if predicted.std() > 1e-9 and gold.std() else 1.0
+    return slope, float(gold.mean() - slope * predicted.mean())
+
+
 def to_points(values: ArrayLike, scale: Scale) -> NDArray[np.int64]:
     """The index of the point that `Scale.nearest` gives for each value."""
     steps = (np.clip(_floats(values), scale.low, scale.high) - scale.low) / scale.step

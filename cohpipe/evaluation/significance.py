@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
+from math import floor, inf, log10
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,12 +35,14 @@ def compare_pair(
     scores_a, scores_b = _scores(a, metric), _scores(b, metric)
     if not (len(scores_a) and len(scores_b)):
         return Difference(None, None, None, None)
-    difference = round(float(scores_a.mean() - scores_b.mean()), _DIGITS)
+    size = max(scores_a.max(), scores_b.max()) if metric == "rmse" else 1  # in the labels' unit
+    digits = _DIGITS - floor(log10(size or 1))
+    difference = round(float(scores_a.mean() - scores_b.mean()), digits)
     p_seeds = _two_sample_p(scores_a, scores_b)
     errors = sampling_errors([a, b], [1, -1], metric, resamples, seed)
     if errors is None:
         return Difference(difference, None, None, p_seeds)
-    draws = np.round(difference + errors, _DIGITS)
+    draws = np.round(difference + errors, digits)
     beyond = min(np.sum(draws <= 0), np.sum(draws >= 0))
     p_bootstrap = min(1.0, float(2 * (beyond + 1) / (len(draws) + 1)))
     low, high = _RANGES.get(metric, (0.0, 1.0))
@@ -125,7 +127,7 @@ def _defined(scores: ArrayLike) -> Floats:
 
 
 def _varies(scores: Floats) -> bool:
-    return bool(np.ptp(scores) > 10.0**-_DIGITS)
+    return bool(np.ptp(scores) > 10.0**-_DIGITS * np.abs(scores).max())
 
 
 def _middle(draws: Floats, lowest: float, highest: float) -> tuple[float, float]:

@@ -1,16 +1,23 @@
 """Runs side by side: their scores, their baselines, and the difference of each pair."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import combinations
 
 import numpy as np
 
 from cohpipe.evaluation.metrics import main_metric
 from cohpipe.evaluation.outcomes import Outcomes, summarise
-from cohpipe.evaluation.pairing import Design, Member, check_paired, same_validation
 from cohpipe.evaluation.significance import Difference, compare_pair, holm, interval
-from cohpipe.reports.summary import BASELINES, START, has_start, run_outcomes, target_of
+from cohpipe.reports.pairing import Design, by_text, check_paired, design_of, same_validation
+from cohpipe.reports.summary import (
+    BASELINES,
+    START,
+    has_start,
+    run_cautions,
+    run_outcomes,
+    target_of,
+)
 from cohpipe.runs.run import Run
 
 ENOUGH_SEEDS = 3  # for the interval to hold its 95%; see docs/statistics.md
@@ -38,6 +45,9 @@ class RunScores(Scores):
     seeds: int
     baselines: dict[str, Scores]
     linear_start: Scores | None
+    pooled: float | None  # the metric over all folds' predictions at once
+    validation: float | None
+    settings: dict[str, object]  # only those in which the runs differ
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class Comparison:
     runs: list[RunScores]
     pairs: list[Pair]  # of two runs
     against_ridge: list[Pair]  # each run minus its own ridge baseline
+    against_start: list[Pair]  # each run that has a linear start, minus that start alone
     notes: list[str]
 
 
@@ -64,65 +75,58 @@ def compare_runs(runs: Sequence[tuple[str, Run]], metric: str | None = None) -> 
     """Each run comes with the name to show for it. The metric defaults to the task's main one."""
     first = runs[0][1]
     metric = metric or main_metric(target_of(first, first.record.groups[0]))
-    designs = [_design(name, run) for name, run in runs]
+    designs = [design_of(name, run) for name, run in runs]
     for design in designs[1:]:
         check_paired(designs[0], design, metric)
-    heads = [(name, _by_text(run)) for name, run in runs]
+    heads = [(name, by_text(run)) for name, run in runs]
     pairs = _pairs([(*a, *b) for a, b in combinations(heads, 2)], metric)
-    ridges = [("ridge", _by_text(run, "ridge")) for _, run in runs]
+    ridges = [("ridge", by_text(run, "ridge")) for _, run in runs]
+    starts = [
+        (*head, "linear start", by_text(run, START))
+        for head, (_, run) in zip(heads, runs, strict=True)
+        if has_start(run)
+    ]
+    against_start, settings = _pairs(starts, metric), _differing([run for _, run in runs])
     return Comparison(
         metric=metric,
         folds=len(np.unique(first.folds["fold"])),
         folds_source=first.record.folds_source,
-        runs=[_run_scores(name, run, metric) for name, run in runs],
+        runs=[_run_scores(*each, metric, own) for each, own in zip(runs, settings, strict=True)],
         pairs=pairs,
         against_ridge=_pairs([(*a, *b) for a, b in zip(heads, ridges, strict=True)], metric),
-        notes=_notes(dict(runs), designs),
+        against_start=against_start,
+        notes=[*_notes(dict(runs), designs, metric), *_idle_heads(against_start)],
     )
 
 
-def _design(name: str, run: Run) -> Design:
-    record, documents, folds = run.record, run.documents, run.folds
-
-    def label(value: float) -> str:
-        if record.task == "classification":
-            return record.classes[int(value)]
-        return "" if record.task == "ranking" else f"{value:.12g}"
-
-    members = (
-        Member(
-            key=documents["key"][at],
-            group=group,
-            fold=int(fold),
-            part=part,
-            label=label(documents["label"][at]),
-            id=documents["id"][at],
-            position=int(at),
-        )
-        for group, fold, part, at in zip(
-            folds["group"], folds["fold"], folds["part"], folds["document"], strict=True
-        )
-    )
-    targets = {group: target_of(run, group) for group in record.groups}
-    return Design(name, targets, record.classes, tuple(members))
+def _differing(runs: Sequence[Run]) -> list[dict[str, object]]:
+    """For each run, its value of every setting on which some two runs disagree."""
+    every = []
+    for run in runs:
+        recipe, protocol = asdict(run.record.recipe), asdict(run.record.protocol)
+        names = {"recipe": recipe.pop("name"), "protocol": protocol.pop("name")}
+        own = protocol.pop("head_settings", {})
+        every.append({"kind": run.record.kind, **names, **recipe, **protocol, **own})
+    differing = [
+        name
+        for name in dict.fromkeys(name for each in every for name in each)
+        if any(each.get(name) != every[0].get(name) for each in every)
+    ]
+    return [{name: each.get(name) for name in differing} for each in every]
 
 
-def _by_text(run: Run, baseline: str | None = None) -> Outcomes:
-    """Documents numbered by their text, so that neither row order nor unused rows matter."""
-    outcomes = run_outcomes(run, baseline=baseline)
-    texts = np.unique(outcomes.unit, return_inverse=True)[1]
-    return replace(outcomes, document=texts, unit=texts)
-
-
-def _run_scores(name: str, run: Run, metric: str) -> RunScores:
+def _run_scores(name: str, run: Run, metric: str, settings: dict[str, object]) -> RunScores:
     return RunScores(
-        **vars(_scores(_by_text(run), metric)),
+        **vars(_scores(by_text(run), metric)),
         run=name,
         head=run.record.head,
         window=run.record.recipe.window,
         seeds=run.record.protocol.seeds,
-        baselines={each: _scores(_by_text(run, each), metric) for each in BASELINES},
-        linear_start=_scores(_by_text(run, START), metric) if has_start(run) else None,
+        baselines={each: _scores(by_text(run, each), metric) for each in BASELINES},
+        linear_start=_scores(by_text(run, START), metric) if has_start(run) else None,
+        pooled=summarise(run_outcomes(run).pooled())[metric]["mean"],
+        validation=summarise(run_outcomes(run, part="validation"))[metric]["mean"],
+        settings=settings,
     )
 
 
@@ -154,7 +158,16 @@ def _pairs(sides: Sequence[tuple[str, Outcomes, str, Outcomes]], metric: str) ->
     ]
 
 
-def _notes(runs: Mapping[str, Run], designs: Sequence[Design]) -> list[str]:
+def _idle_heads(against_start: Sequence[Pair]) -> list[str]:
+    def ahead(pair: Pair) -> bool:
+        low, high = pair.interval or (0, 0)
+        return high < 0 if pair.metric == "rmse" else low > 0
+
+    idle = dict.fromkeys(pair.a for pair in against_start if not ahead(pair))
+    return [f"The head adds nothing clear to its linear start in {', '.join(idle)}."] * bool(idle)
+
+
+def _notes(runs: Mapping[str, Run], designs: Sequence[Design], metric: str) -> list[str]:
     notes = []
     seeds = {name: run.record.protocol.seeds for name, run in runs.items()}
     if few := [f"{name} ({count})" for name, count in seeds.items() if count < ENOUGH_SEEDS]:
@@ -170,4 +183,8 @@ def _notes(runs: Mapping[str, Run], designs: Sequence[Design]) -> list[str]:
     drawn = {(run.record.protocol.permutations, run.record.keys["split"]) for run in runs.values()}
     if designs[0].task == "ranking" and len(drawn) > 1:
         notes.append("The runs share their documents, but may differ in the permutations of them.")
-    return notes
+    cautioned: dict[str, list[str]] = {}
+    for name, run in runs.items():
+        for caution in run_cautions(run, metric):
+            cautioned.setdefault(caution, []).append(name)
+    return [*notes, *(f"{', '.join(names)}: {caution}" for caution, names in cautioned.items())]

@@ -7,6 +7,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cohpipe.version import __version__
 
+METRIC_TITLES = {
+    "pearson": "Pearson r",
+    "rmse": "RMSE",
+    "qwk": "QWK",
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+}
+
 # One visible character for each that a page cannot show or that a terminal would obey, so that
 # offsets into a text still hold. A browser would turn a raw CR into LF.
 _VISIBLE = {code: chr(0x2400 + code) for code in range(1, 32) if chr(code) not in "\t\n"}
@@ -44,4 +52,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=number, percent=percent)
+    environment.globals.update(metric_titles=METRIC_TITLES)
     return environment

@@ -11,7 +11,7 @@ def result_table(summary: Summary) -> Table:
     header = ["", *names, f"validation {summary.metric}"]
 
     def row(name: str, metrics: Metrics, validation: Metrics | None = None) -> list[str]:
-        cells = [figure(metrics[metric]["mean"], metrics[metric]["sd"]) for metric in names]
+        cells = [figure(metrics[m]["mean"], metrics[m]["sd"], units=m == "rmse") for m in names]
         return [name, *cells, figure(validation[summary.metric]["mean"]) if validation else ""]
 
     several = len(summary.groups) > 1
@@ -20,12 +20,14 @@ def result_table(summary: Summary) -> Table:
     rows.append(
         row(summary.head + (", mean of groups" * several), summary.metrics, summary.validation)
     )
-    notes = []
+    notes = [f"Warning: {each}" for each in summary.warnings]
     if best := summary.test_best:
         header.append("best on test (optimistic)")
         figures = [*(best.get(group) for group in groups), mean(best.values())]
         rows = [[*cells, figure(value)] for cells, value in zip(rows, figures, strict=True)]
         notes.append("The optimistic column picks each epoch on the test set. It selects no model.")
+    if summary.folds > 1:
+        rows.append(row("all folds pooled", summary.pooled))
     if summary.linear_start:
         rows.append(row("its linear start alone", summary.linear_start))
     rows += [row(f"baseline: {name}", metrics) for name, metrics in summary.baselines.items()]

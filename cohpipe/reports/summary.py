@@ -6,6 +6,7 @@ import numpy as np
 
 from cohpipe.evaluation.metrics import Target, main_metric
 from cohpipe.evaluation.outcomes import Outcomes, summarise
+from cohpipe.evaluation.significance import cautions
 from cohpipe.runs.run import Run
 
 BASELINES = ("constant", "length", "ridge")
@@ -23,6 +24,7 @@ class Summary:
     label: str | None  # the column that it predicts
     metric: str  # the main one
     metrics: Metrics
+    pooled: Metrics  # over all folds' predictions at once, where `metrics` averages folds
     groups: dict[str, Metrics]
     baselines: dict[str, Metrics]
     linear_start: Metrics | None
@@ -36,6 +38,7 @@ class Summary:
     recipe: str
     window: str
     protocol: str
+    warnings: list[str]
 
 
 def target_of(run: Run, group: str) -> Target:
@@ -61,6 +64,7 @@ def run_outcomes(run: Run, *, part: str = "test", baseline: str | None = None) -
         label=table["label"][rows],
         prediction=table["prediction"][rows],
         targets={group: target_of(run, group) for group in run.record.groups},
+        clustered=run.clusters is not None,
     )
 
 
@@ -68,15 +72,27 @@ def has_start(run: Run) -> bool:
     return run.record.protocol.linear_start
 
 
+def run_cautions(run: Run, metric: str) -> list[str]:
+    found = cautions(run_outcomes(run), metric)
+    if run.record.spec.fold_by and run.clusters is None:
+        found.append(
+            "The run did not store its --fold-by clusters, so its intervals draw single texts and "
+            "may be far too narrow. To get right ones, train it again into a new --out."
+        )
+    return found
+
+
 def summarise_run(run: Run) -> Summary:
     record = run.record
     test, validation = run_outcomes(run), run_outcomes(run, part="validation")
+    metric = main_metric(target_of(run, record.groups[0]))
     return Summary(
         run=str(run.folder),
         head=record.head,
         label=record.label,
-        metric=main_metric(target_of(run, record.groups[0])),
+        metric=metric,
         metrics=summarise(test),
+        pooled=summarise(test.pooled()),
         groups={group: summarise(test.of_group(group)) for group in record.groups},
         baselines={name: summarise(run_outcomes(run, baseline=name)) for name in BASELINES},
         linear_start=summarise(run_outcomes(run, baseline=START)) if has_start(run) else None,
@@ -90,6 +106,7 @@ def summarise_run(run: Run) -> Summary:
         recipe=record.recipe.name,
         window=record.recipe.window,
         protocol=record.protocol.name,
+        warnings=run_cautions(run, metric),
     )
 
 

@@ -56,23 +56,41 @@ class Table:
         return render_rows(rows, ".csv", columns).decode("utf-8-sig").rstrip()
 
 
-def figure(mean: float | None, sd: float | None = None, *, percent: bool = False) -> str:
-    """A mean with its standard deviation in brackets; a dash where it is undefined."""
+def figure(
+    mean: float | None, sd: float | None = None, *, percent: bool = False, units: bool = False
+) -> str:
+    """A mean with its standard deviation in brackets; a dash where it is undefined.
+
+    A figure in the labels' `units` may be of any size, so a small one keeps three digits.
+    """
     if mean is None:
         return UNDEFINED
-    factor, digits = (100, 2) if percent else (1, 3)
-    text = f"{mean * factor:z.{digits}f}"
-    return text if sd is None else f"{text} ({sd * factor:.{digits}f})"
+    factor, form = (100, "z.2f") if percent else (1, "z.3f")
+    if units and 0 < abs(mean) < 0.001:
+        form = ".2e"
+    text = f"{mean * factor:{form}}"
+    return text if sd is None else f"{text} ({sd * factor:{form}})"
 
 
-def span(interval: tuple[float, float] | None) -> str:
-    return UNDEFINED if interval is None else f"[{interval[0]:z.3f}, {interval[1]:z.3f}]"
+def span(interval: tuple[float, float] | None, *, units: bool = False) -> str:
+    if interval is None:
+        return UNDEFINED
+    return f"[{figure(interval[0], units=units)}, {figure(interval[1], units=units)}]"
 
 
 def p_value(p: float | None) -> str:
     if p is None:
         return UNDEFINED
     return "<0.001" if p < 0.0005 else f"{p:.3f}"
+
+
+def setting(value: object) -> str:
+    """As `--set` takes it."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return UNDEFINED if value is None else str(value)
 
 
 def render_tables(tables: Sequence[Table], form: Format = "text") -> str:
@@ -91,7 +109,7 @@ def render_tables(tables: Sequence[Table], form: Format = "text") -> str:
 
 def _csv_cell(cell: str) -> str:
     """A spreadsheet would run a leading hyphen as a formula, unless a plain number follows."""
-    return "" if cell == UNDEFINED else re.sub(r"^-(?=\d+\.\d+ [(\[])", "−", cell)
+    return "" if cell == UNDEFINED else re.sub(r"^-(?=[\d.e-]+ [(\[])", "−", cell)
 
 
 def _markdown(text: str) -> str:

@@ -61,3 +61,12 @@ def test_a_planted_bias_is_notable():
     predictions = labels + 0.5 * favoured + np.random.default_rng(1).normal(0, 0.3, 400)
     assert subgroup_errors(labels, predictions, favoured).notable
     assert not subgroup_errors(labels, predictions, ~favoured).notable
+
+
+def test_copies_in_a_cluster_add_no_certainty():
+    clusters = np.arange(40).repeat(5)
+    assert mean_of(X.repeat(5), clusters) == pytest.approx(mean_of(X))
+    assert share_of((X > 0).repeat(5), clusters) == pytest.approx(share_of(X > 0), abs=0.01)
+    found = correlation(X.repeat(5), Y.repeat(5), clusters=clusters)
+    assert found == pytest.approx(correlation(X, Y), abs=0.01)
+    assert math.isnan(mean_of(X, np.zeros(40, dtype=int)).low)

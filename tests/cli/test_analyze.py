@@ -109,6 +109,15 @@ def test_a_probe_uses_the_model_that_tested_on_the_original(report, trained):
     assert (len(moves), report["probes"][0]["shift"]) == (4, pytest.approx(np.mean(moves)))
 
 
+def test_length_is_counted_as_the_length_baseline_counts_it(report, trained, small, tested):
+    data = cohpipe.dataset(
+        trained / "essays.csv", inputs=["length"], recipe=small, cache=trained / "cache"
+    )
+    lengths = [item["length"].item() for item in sorted(data, key=lambda item: item["row"])]
+    r = np.corrcoef(lengths, tested[1])[0, 1]
+    assert report["correlations"][0]["with_prediction"] == pytest.approx(r, abs=1e-5)
+
+
 def test_every_table_is_a_csv_file_or_has_a_reason(report):
     files = {path.stem: read_csv(path) for path in Path(report["tables"]).iterdir()}
     assert {name: len(rows) for name, rows in files.items()} == {
@@ -188,7 +197,7 @@ def test_users_text_stays_text_in_a_browser_and_a_spreadsheet(fit, rows):
 
 def test_the_full_page_opens_in_a_browser(report):
     with open_page(report["page"]) as page:
-        assert page.locator(".part").count() == 15
+        assert page.locator(".part").count() == 16
         assert page.locator(".absent").count() == len(report["not_applicable"]) - 1
         assert_fits_a_phone(page)
 

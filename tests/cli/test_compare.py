@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,11 +37,11 @@ def second(train):
     return train("second", "--set", "linear_start=false", "--seeds", 2)
 
 
-def seed_pearsons(folder):
+def seed_pearsons(folder, part="test"):
     table = Run(folder).predictions
 
     def pearson(seed, fold):
-        own = (table["part"] == "test") & (table["seed"] == seed) & (table["fold"] == fold)
+        own = (table["part"] == part) & (table["seed"] == seed) & (table["fold"] == fold)
         return stats.pearsonr(table["label"][own], table["prediction"][own])[0]
 
     return [np.mean([pearson(seed, fold) for fold in range(3)]) for seed in set(table["seed"])]
@@ -59,6 +61,15 @@ def test_a_pair_agrees_with_scipy(first, second):
         own["mean"] - own["baselines"]["ridge"]["mean"]
     )
     assert [run["linear_start"] is None for run in report["runs"]] == [False, True]
+    [start] = report["against_start"]
+    assert (start["a"], start["b"]) == (f"{first}/", "linear start")
+    assert start["difference"] == pytest.approx(own["mean"] - own["linear_start"]["mean"])
+    assert (start["interval"][0] <= 0) == ("adds nothing clear" in report["notes"][-1])
+    assert [run["settings"] for run in report["runs"]] == [
+        {"seeds": 3, "linear_start": True},
+        {"seeds": 2, "linear_start": False},
+    ]
+    assert own["validation"] == pytest.approx(np.mean(seed_pearsons(first, "validation")), abs=1e-5)
     assert f"Fewer than 3 seeds: {second} (2)." in report["notes"][0]
 
 
@@ -71,6 +82,35 @@ def test_row_order_ids_and_unlabelled_rows_change_nothing(train, rows, first, se
     assert moved["interval"] == pytest.approx(original["interval"], abs=1e-5)
     smallest = min(report["pairs"], key=lambda pair: pair["p_seeds"])
     assert smallest["p_seeds_holm"] == pytest.approx(min(1, 3 * smallest["p_seeds"]))
+
+
+def test_analyze_gives_the_lead_wherever_compare_does(train, rows, first):
+    other = train("reversed", "--set", "validation_share=0.25", own=rows[::-1])
+    [pair] = cli("compare", first, other)["pairs"]
+    flags = ["--out", "report.html", "--sample", 0, "--cache", Path(first).with_name("cache")]
+    row = cli("analyze", first, "--against", other, *flags)["results"][-1]
+    assert [row["lead"], row["lead_low"], row["lead_high"]] == [
+        pair["difference"],
+        *pair["interval"],
+    ]
+
+
+def test_a_run_with_clusters_has_their_interval_and_both_warnings(train, rows):
+    shifted = [
+        row | {"prompt": at % 3, "label": int(row["label"]) + 9 * (at % 3)}
+        for at, row in enumerate(rows)
+    ]
+    run = train("clustered", "--fold-by", "prompt", "--seeds", 1, own=shifted)
+    report = cli("compare", run, run, "--metric", "rmse")
+    table = Run(run).predictions
+    squares, tested = (table["label"] - table["prediction"]) ** 2, table["part"] == "test"
+    folds = [np.sqrt(squares[tested & (table["fold"] == fold)].mean()) for fold in range(3)]
+    high = stats.ttest_1samp(folds, 0).confidence_interval().high
+    assert report["runs"][0]["interval"][1] == pytest.approx(high, rel=0.1)
+    assert report["runs"][0]["pooled"] == pytest.approx(np.sqrt(squares[tested].mean()))
+    warnings = " ".join(json.loads(Path(run, "metrics.json").read_text())["warnings"])
+    assert "with all folds pooled" in warnings
+    assert "3 clusters" in warnings
 
 
 def test_other_documents_are_refused(train, rows, first):
@@ -115,7 +155,7 @@ def test_groups_get_rows_of_their_own(train, rows, first):
 def test_every_format_has_the_baselines_and_the_pair(first, second):
     for form in ("text", "markdown", "latex", "csv"):
         text = invoke("compare", first, second, "--format", form).stdout
-        for words in ("baseline: constant", "baseline: length", "baseline: ridge", " minus "):
+        for words in ("baseline: constant", "baseline: length", "baseline: ridge", "minus its lin"):
             assert words in text
     assert len({len(row) for row in csv.reader(io.StringIO(text))}) == 1
 

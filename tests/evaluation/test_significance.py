@@ -128,6 +128,14 @@ def test_a_real_difference_from_a_one_seed_baseline_is_found():
     assert result.p_bootstrap == pytest.approx(2 / 2001)
 
 
+def test_a_difference_in_rmse_is_found_in_any_unit():
+    runs = two_runs(noises=(0.4, 0.8))
+    tiny = [replace(r, label=r.label * 1e-15, prediction=r.prediction * 1e-15) for r in runs]
+    found, expected = (compare_pair(*each, "rmse", resamples=50) for each in (tiny, runs))
+    assert found.difference * 1e15 == pytest.approx(expected.difference)
+    assert found.p_seeds == pytest.approx(expected.p_seeds)
+
+
 def test_equal_predictions_do_not_differ():
     run, _ = two_runs(seeds=(1, 1))
     twice = replace(repeated(run, 2), seed=np.arange(400) % 2)

@@ -2,10 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
 
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target
+from cohpipe.evaluation.outcomes import Outcomes
+from cohpipe.reports.summary import run_outcomes, target_of
+from cohpipe.runs.run import Run
 
 
 @dataclass(frozen=True, order=True)
@@ -40,6 +45,39 @@ class Design:
 
     def id_of(self, key: str) -> str:
         return next(member.id for member in self.members if member.key == key)
+
+
+def design_of(name: str, run: Run) -> Design:
+    record, documents, folds = run.record, run.documents, run.folds
+
+    def label(value: float) -> str:
+        if record.task == "classification":
+            return record.classes[int(value)]
+        return "" if record.task == "ranking" else f"{value:.12g}"
+
+    members = (
+        Member(
+            key=documents["key"][at],
+            group=group,
+            fold=int(fold),
+            part=part,
+            label=label(documents["label"][at]),
+            id=documents["id"][at],
+            position=int(at),
+        )
+        for group, fold, part, at in zip(
+            folds["group"], folds["fold"], folds["part"], folds["document"], strict=True
+        )
+    )
+    targets = {group: target_of(run, group) for group in record.groups}
+    return Design(name, targets, record.classes, tuple(members))
+
+
+def by_text(run: Run, baseline: str | None = None) -> Outcomes:
+    """Documents numbered by their text, so that neither row order nor unused rows matter."""
+    outcomes = run_outcomes(run, baseline=baseline)
+    texts = np.unique(run.documents["key"][outcomes.document], return_inverse=True)[1]
+    return replace(outcomes, document=texts, unit=outcomes.unit if outcomes.clustered else texts)
 
 
 def check_paired(a: Design, b: Design, metric: str) -> None:
@@ -137,7 +175,7 @@ def _scales(a: Design, b: Design, metric: str) -> str | None:
     for group, target in a.targets.items():
         if metric in ("qwk", "accuracy") and target.scale != b.targets[group].scale:
             first, second = (
-                f"{scale.low:g},{scale.high:g},{scale.step:g}" if scale else "none"
+                ",".join(f"{each:.12g}" for each in astuple(scale)) if scale else "none"
                 for scale in (target.scale, b.targets[group].scale)
             )
             return (

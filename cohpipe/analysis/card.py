@@ -1,0 +1,86 @@
+"""A run's card: what someone who is handed the run must know before grading with it.
+
+It is made from the run's own tables, so every run has one, with no corpus and no model.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cohpipe.analysis.grading import Grading, grading_of
+from cohpipe.analysis.held_out import Row, held_out, panels_of
+from cohpipe.analysis.results import result_rows, unbeaten
+from cohpipe.evaluation.metrics import main_metric
+from cohpipe.evaluation.significance import interval
+from cohpipe.reports.pages import render
+from cohpipe.reports.summary import run_cautions, run_outcomes, target_of
+from cohpipe.runs.run import Run
+
+CARD_FORMAT = 1
+DATA, PAGE = "card.json", "card.html"
+
+
+@dataclass(frozen=True)
+class Card:
+    """It names no folder of the machine and quotes no text, so a server can show it to anyone."""
+
+    name: str
+    head: str
+    task: str
+    label: str | None
+    corpus: str
+    documents: int  # that some fold trained or validated on
+    groups: list[str]
+    words: tuple[int, int]  # the 1st and the 99th percentile of those documents' lengths
+    recipe: str
+    encoder: str
+    protocol: str
+    seeds: int
+    folds: int
+    metric: str
+    interval: tuple[float, float] | None  # 95%, of the head's score on `metric`
+    results: list[Row]  # the head, then what it is set beside
+    grading: Grading | None  # a shuffle test gives no grades
+    warnings: list[str]  # about the results; `grading` has its own
+
+
+def card_of(run: Run) -> Card:
+    record, table = run.record, run.documents
+    metric = main_metric(target_of(run, record.groups[0]))
+    results, reach = result_rows(run, metric), interval(run_outcomes(run), metric)
+    learnt = np.unique(run.folds["document"][run.folds["part"] != "test"])
+    shortest, longest = np.percentile(table["words"][learnt], [1, 99]).round().astype(int).tolist()
+    grading = None
+    if record.task != "ranking":
+        constant = next(row for row in results if row["kind"] == "baseline")
+        lowest = (reach and reach[0]) if metric == "pearson" else constant["lead_low"]
+        grading = grading_of(held_out(run), panels_of(run), informative=(lowest or 0) > 0)
+    return Card(
+        name=run.folder.resolve().name,
+        head=record.head,
+        task=record.task,
+        label=record.label,
+        corpus=Path(record.corpus).name,
+        documents=len(learnt),
+        groups=list(record.groups),
+        words=(shortest, longest),
+        recipe=record.recipe.name,
+        encoder=Path(record.recipe.encoder).name,
+        protocol=record.protocol.name,
+        seeds=record.protocol.seeds,
+        folds=len(np.unique(run.folds["fold"])),
+        metric=metric,
+        interval=reach,
+        results=results,
+        grading=grading,
+        warnings=[*unbeaten(results), *run_cautions(run, metric)],
+    )
+
+
+def card_files(run: Run) -> dict[str, bytes]:
+    """The card for programs and for readers, by the name that each has in the run's folder."""
+    card = card_of(run)
+    data = json.dumps({"format": CARD_FORMAT, **asdict(card)}, indent=1, allow_nan=False)
+    return {DATA: data.encode(), PAGE: render("card.html", card=card).encode()}
