@@ -11,7 +11,7 @@ from cohpipe.experiments.reproduction import Reproduction, assemble
 from cohpipe.heads.registry import find_head
 from cohpipe.progress import log
 from cohpipe.reports.summary import Summary
-from cohpipe.settings.loading import load_protocol
+from cohpipe.settings.loading import default_protocol
 
 
 def reproduce(
@@ -21,8 +21,8 @@ def reproduce(
 
     The table sets the kind and the head of `training`. An added head takes the request as it is.
     """
-    for head in added_heads:  # a mistake shows now, not after the rows before it
-        find_head(head)
+    heads = [*(row.head for row in table.rows if row.head), *added_heads]
+    request = request.for_heads(*map(find_head, heads))  # so a mistake shows before any row trains
     request.load_recipe()
     _warn_of_overruled(table, request)
     corpus = request.read(need_labels=table.kind != "shuffle-test")
@@ -55,7 +55,7 @@ def _warn_of_overruled(table: TableSpec, request: Request) -> None:
 
 def _with_epochs(table: TableSpec, request: Request, training: Training, corpus: Corpus) -> Request:
     """The table's own number of epochs, under the shipped paper protocol and by default only."""
-    protocol = training.protocol or load_protocol(None, {}, corpus=corpus.known).name
+    protocol = training.protocol or default_protocol(corpus.known)
     if table.epochs is None or protocol != "paper" or "epochs" in request.settings:
         return request
     return request.with_settings(epochs=table.epochs)

@@ -3,33 +3,42 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
 from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.settings.fields import names
 from cohpipe.settings.loading import divide, load_recipe
 from cohpipe.settings.recipe import Recipe
 from cohpipe.store.keys import cache_root
+
+if TYPE_CHECKING:
+    from cohpipe.heads.base import Head
 
 
 @dataclass(frozen=True)
 class Request:
     spec: CorpusSpec = field(default_factory=CorpusSpec)
     recipe: str | None = None
-    settings: Mapping[str, object] = field(default_factory=dict)  # of the recipe or the protocol
+    settings: Mapping[str, object] = field(default_factory=dict)  # as --set
     remembered: Mapping[str, object] = field(default_factory=dict)  # yields to a head's window
     cache: Path = field(default_factory=lambda: cache_root(None))
     execution: Execution = field(default_factory=Execution)
     data: Any = None  # texts in memory, in place of a path in `spec`
     labels: Any = None
     fallback: CorpusSpec | None = None  # remembered columns, which yield to those of a run
+    of_heads: frozenset[str] = frozenset()  # the settings that the command's heads declare
 
     @property
     def protocol_settings(self) -> dict[str, object]:
-        return divide(self.settings)[1]
+        return divide(self.settings, self.of_heads)[1]
+
+    def for_heads(self, *heads: "type[Head]") -> "Request":
+        """Accept these heads' own settings too. Each head takes only those that it declares."""
+        return replace(self, of_heads=self.of_heads.union(*(names(h.Settings) for h in heads)))
 
     def with_settings(self, **settings: object) -> "Request":
         return replace(self, settings={**self.settings, **settings})
@@ -63,7 +72,7 @@ class Request:
     def load_recipe(self, window: str | None = None) -> Recipe:
         """`window` is taken unless this request names one."""
         preferred = {"window": window} if window else {}
-        settings = {**self.remembered, **preferred, **divide(self.settings)[0]}
+        settings = {**self.remembered, **preferred, **divide(self.settings, self.of_heads)[0]}
         return load_recipe(self.recipe, known_name(self.spec.corpus), settings)
 
     def plan(self, window: str | None = None, last: str = "pool") -> Plan:

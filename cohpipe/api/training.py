@@ -1,7 +1,6 @@
 """train, finetune and shuffle-test."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
 from cohpipe.runs.run import Run
 from cohpipe.runs.writer import RunWriter
+from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.training.experiment import Experiment, run_experiment
@@ -67,28 +67,15 @@ def train(request: Request, training: Training, corpus: Corpus | None = None) ->
 def experiment_of(request: Request, training: Training, corpus: Corpus | None = None) -> Experiment:
     """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
+    request = request.for_heads(head)
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     labelled = training.kind != "shuffle-test"
     corpus = corpus or request.read(need_labels=labelled, for_scoring=not labelled)
-    settings = request.protocol_settings
-    if training.start_from:
-        earlier = Run(training.start_from).record.protocol
-        inherited = (*ARCHITECTURE, "folds", "fold_seed", "validation_share")
-        settings = {**{name: getattr(earlier, name) for name in inherited}, **settings}
-
-    def protocol_with(settings: Mapping[str, object]) -> Protocol:
-        return load_protocol(
-            training.protocol,
-            settings,
-            corpus=corpus.known,
-            head=training.head,
-            command=training.kind,
-        )
-
-    protocol = protocol_with(settings)
+    protocol = protocol_of(request, training, corpus.known)
     paper = (training.protocol or protocol.name) == "paper"
+    as_first = replace(request, settings={**_FIRST_PAPER, **request.settings})
     return Experiment(
         kind=training.kind,
         corpus=replace(corpus, spec=_as_read(corpus)),
@@ -98,7 +85,7 @@ def experiment_of(request: Request, training: Training, corpus: Corpus | None = 
         fold_lists=read_fold_lists(corpus, training.folds_from, request.spec.download),
         watch_test=training.report_test_best,
         start_from=training.start_from,
-        first_protocol=protocol_with({**_FIRST_PAPER, **settings}) if paper else None,
+        first_protocol=protocol_of(as_first, training, corpus.known) if paper else None,
     )
 
 
@@ -123,6 +110,28 @@ def carry_out(
         bundles=done.bundles,
         bundles_trained=done.trained,
         skipped=list(done.skipped),
+    )
+
+
+def protocol_of(request: Request, training: Training, corpus: str | None) -> Protocol:
+    """The settings of the run, its head's own among them. `corpus` is a known corpus's name."""
+    head = find_head(training.head)
+    own, inherited = names(head.Settings), {}
+    if training.start_from:
+        earlier = vars(Run(training.start_from).record.protocol)
+        inherited = {
+            k: earlier[k] for k in (*ARCHITECTURE, "folds", "fold_seed", "validation_share")
+        }
+        inherited |= {k: v for k, v in inherited.pop("head_settings").items() if k in own}
+    given = {name: value for name, value in request.settings.items() if name in own}
+    return load_protocol(
+        training.protocol,
+        {**inherited, **request.for_heads(head).protocol_settings, **given},
+        corpus=corpus,
+        head=training.head,
+        command=training.kind,
+        own=head.Settings,
+        defaults=head.protocol_defaults,
     )
 
 

@@ -1,6 +1,26 @@
-"""Torch modules from cached features to a score. A user's own head needs these three names."""
+"""Torch modules from cached features to a score. A user's own head needs the names in `__all__`.
 
-from cohpipe.heads.base import Batch, Head
+They are imported on first use, so that `--help` can list the heads without torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cohpipe.settings.fields import number
 from cohpipe.settings.protocol import Protocol
 
-__all__ = ["Batch", "Head", "Protocol"]
+if TYPE_CHECKING:
+    from cohpipe.heads.base import Batch, Head
+    from cohpipe.heads.objective import Objective
+
+__all__ = ["Batch", "Head", "Objective", "Protocol", "number"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'cohpipe.heads' has no attribute '{name}'")
+    return getattr(import_module("cohpipe.heads.base"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

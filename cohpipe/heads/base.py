@@ -1,11 +1,13 @@
 """What every head is given, and what it must declare."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
 from cohpipe.errors import CohpipeError
+from cohpipe.heads.objective import Objective
+from cohpipe.settings.fields import NoSettings, updated
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Window
 
@@ -43,7 +45,26 @@ class Head(nn.Module):
     inputs: ClassVar[tuple[str, ...]] = ()  # the cached inputs that `forward` reads
     window: ClassVar[Window | None] = None  # the window to take when the user names none
     start: ClassVar[str] = "document"  # the input of the linear start, if the protocol has one
+    start_extras: ClassVar[tuple[str, ...]] = ()  # more inputs for it, of a few columns each
+    stackable: ClassVar[bool] = True  # false if shapes depend on values, or for recurrent layers
+
+    # A dataclass of the head's own settings, each with a default. `settings` holds their values.
+    Settings: ClassVar[type[Any]] = NoSettings
+    # For a shipped protocol's name, the settings that this head takes under it.
+    protocol_defaults: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
         """`width` is that of the encoder's states."""
         super().__init__()
+        if self.Settings is not NoSettings:
+            self.settings = updated(self.Settings(), protocol.head_settings, type(self).__name__)
+
+    def see_training(self, batches: Iterable[Batch]) -> None:
+        """Called before a model's first step, with its fold's training documents and no others.
+
+        Keep what is found in buffers of a fixed size, so that it is stored with the weights.
+        """
+
+    def training_loss(self, batch: Batch, objective: Objective) -> Tensor:
+        """Each row's loss, [batch]. Validation and prediction use `forward` alone."""
+        return objective(self(batch))

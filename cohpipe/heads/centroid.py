@@ -1,5 +1,7 @@
 """Incremental lexical coherence (Jeon and Strube, COLING 2020)."""
 
+from typing import ClassVar
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -31,6 +33,7 @@ class Centroid(Head):
 
     inputs = ("sentences",)
     window = "sentence"
+    protocol_defaults: ClassVar = {"paper": {"epochs": 30}}
 
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
         super().__init__(width, outputs, protocol)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from cohpipe.errors import CohpipeError
 from cohpipe.heads.base import Batch, Head
 from cohpipe.heads.linear import WIDTHS
+from cohpipe.heads.objective import Objective, wrong_shape
 from cohpipe.settings.protocol import Protocol
 
 
@@ -16,7 +16,7 @@ def start_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
     if not protocol.linear_start:
         return ()
     with_length = protocol.start_length and head.start == "document"
-    return (head.start, "length") if with_length else (head.start,)
+    return tuple(dict.fromkeys([head.start, *head.start_extras, *["length"] * with_length]))
 
 
 def model_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
@@ -65,20 +65,26 @@ class Model(nn.Module):
             shown[name] = value
         return Batch(shown)
 
-    def forward(self, tensors: Mapping[str, Tensor]) -> Tensor:
-        out: Tensor = self.head(self.batch(tensors)).float()
-        expected = (len(tensors[self.inputs[0]]), self._outputs)
-        if out.shape != expected:
-            raise CohpipeError(
-                f"{type(self.head).__name__}.forward gave shape {list(out.shape)}. "
-                f"It must give [batch, outputs], here {list(expected)}."
-            )
+    def forward(self, tensors: Mapping[str, Tensor], task: str | None = None) -> Tensor:
+        """The outputs or, given a task and `targets` among the tensors, each row's loss."""
+        batch, start, name = self.batch(tensors), self._start(tensors), type(self.head).__name__
+        if task is not None:
+            objective = Objective(task, tensors["targets"], start, self._head_weight)
+            loss = self.head.training_loss(batch, objective)
+            if loss.shape != start.shape[:1]:
+                raise wrong_shape(f"{name}.training_loss", loss, "batch", start.shape[:1])
+            return loss
+        out: Tensor = self.head(batch).float()
+        if out.shape != start.shape:
+            raise wrong_shape(f"{name}.forward", out, "batch, outputs", start.shape)
+        return start + self._head_weight * out
+
+    def _start(self, tensors: Mapping[str, Tensor]) -> Tensor:
         if not self.start_inputs:
-            return out
+            return self.start_bias.expand(len(tensors[self.inputs[0]]), -1)  # zeros
         features = torch.cat([tensors[name] for name in self.start_inputs], dim=-1)
         with torch.autocast(features.device.type, enabled=False):
-            start = (features - self.start_mean) @ self.start_weight + self.start_bias
-        return start + self._head_weight * out
+            return (features - self.start_mean) @ self.start_weight + self.start_bias
 
     def readable(self, out: Tensor) -> Tensor:
         """Raw outputs as scores in the labels' units, or as class probabilities."""

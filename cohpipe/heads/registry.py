@@ -1,4 +1,4 @@
-"""Heads by name."""
+"""Finding a head by its name, and checking what a user's head declares."""
 
 import importlib
 import inspect
@@ -8,22 +8,11 @@ from pathlib import Path
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.files import checksum
 from cohpipe.heads.base import INPUTS, Head
-from cohpipe.heads.centering import Centering
-from cohpipe.heads.centroid import Centroid
-from cohpipe.heads.entity import Entity
-from cohpipe.heads.linear import EntityGraph, EntityGrid
-from cohpipe.heads.mean import Mean
-from cohpipe.heads.unified import Unified
+from cohpipe.heads.shipped import HEADS
+from cohpipe.settings.fields import check_declared
+from cohpipe.settings.loading import COMMON
 
-HEADS: dict[str, type[Head]] = {
-    "entity": Entity,
-    "centroid": Centroid,
-    "mean": Mean,
-    "unified": Unified,
-    "centering": Centering,
-    "entity-grid": EntityGrid,
-    "entity-graph": EntityGraph,
-}
+__all__ = ["HEADS", "find_head", "source_hash"]
 
 
 def find_head(name: str) -> type[Head]:
@@ -52,6 +41,7 @@ def find_head(name: str) -> type[Head]:
             f"--head {name} declares inputs = {head.inputs!r}. "
             f"Give a tuple of one or more of: {', '.join(INPUTS)}."
         )
+    check_declared(head.Settings, COMMON, f"--head {name}")
     return head
 
 

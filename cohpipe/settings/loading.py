@@ -2,17 +2,21 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from cohpipe.errors import CohpipeError, suggest
-from cohpipe.settings.fields import Settings, names, updated
+from cohpipe.settings.fields import NoSettings, names, no_such_setting, updated
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe
 
 PAPER_CORPORA = ("gcdc", "toefl", "nyt")
+
+_OF_RECIPE = names(Recipe) - {"name"}
+_OF_PROTOCOL = names(Protocol) - {"name", "head_settings"}
+COMMON = _OF_RECIPE | _OF_PROTOCOL  # the settings that need no head to declare them
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the files inside the package, a checkout beside it.
@@ -23,26 +27,29 @@ def shipped(stage: str) -> list[str]:
     return sorted(path.stem for path in (STAGES / stage).glob("*.toml"))
 
 
-def divide(settings: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
-    """The recipe's settings and the protocol's, which `--set` takes together."""
-    of_recipe, of_protocol = names(Recipe) - {"name"}, names(Protocol) - {"name"}
-    for name in settings.keys() - of_recipe - of_protocol:
-        raise CohpipeError(
-            f'--set: there is no setting "{name}". {suggest(name, of_recipe | of_protocol)}'
-        )
+def divide(
+    settings: Mapping[str, object], of_heads: Collection[str] = ()
+) -> tuple[dict[str, object], dict[str, object]]:
+    """The recipe's settings and the protocol's, which `--set` takes together with the heads'."""
+    for name in settings.keys() - COMMON - set(of_heads):
+        raise no_such_setting(name, {*COMMON, *of_heads}, "--set")
     return (
-        {name: value for name, value in settings.items() if name in of_recipe},
-        {name: value for name, value in settings.items() if name in of_protocol},
+        {name: value for name, value in settings.items() if name in _OF_RECIPE},
+        {name: value for name, value in settings.items() if name in _OF_PROTOCOL},
     )
 
 
 def load_recipe(name: str | None, corpus: str | None, settings: Mapping[str, object]) -> Recipe:
     """The named recipe, else the corpus's default, with `settings` put in."""
     name = name or ("paper" if corpus in PAPER_CORPORA else "lite")
-    recipe = replace(_load(Recipe(), "preprocess", name, {"corpus": corpus}), name=Path(name).stem)
-    recipe = _updated(recipe, settings, "--set")
+    recipe = Recipe()
+    for where, values, applies in _sections("preprocess", name, {"corpus": corpus}):
+        changed = _recipe_with(recipe, values, where)
+        recipe = changed if applies else recipe
+    recipe = _recipe_with(recipe, settings, "--set")
     return replace(
         recipe,
+        name=Path(name).stem,
         encoder=located(recipe.encoder),
         splitter_model=located(recipe.splitter_model),
         parser_model=located(recipe.parser_model),
@@ -56,12 +63,33 @@ def load_protocol(
     corpus: str | None = None,
     head: str | None = None,
     command: str | None = None,
+    own: type[Any] = NoSettings,
+    defaults: Mapping[str, Mapping[str, object]] | None = None,
 ) -> Protocol:
-    """The named protocol, else the corpus's default, with `settings` put in."""
-    name = name or ("paper" if corpus in PAPER_CORPORA else "compact")
-    sections = {"corpus": corpus, "head": head, "command": command}
-    protocol = replace(_load(Protocol(), "train", name, sections), name=Path(name).stem)
-    return updated(protocol, settings, "--set")
+    """The named protocol, else the corpus's default, with `settings` put in.
+
+    `own` and `defaults` are the head's `Settings` and `protocol_defaults`.
+    """
+    name = name or default_protocol(corpus)
+    chosen = {"corpus": corpus, "head": head, "command": command}
+    protocol, given = Protocol(), {}
+    sections = [*_sections("train", name, chosen, defaults), ("--set", settings, True)]
+    for where, values, applies in sections:
+        # What a section for another head holds of that head's own is checked when it is trained.
+        if applies or ", [head." not in where:
+            for setting in values.keys() - _OF_PROTOCOL - names(own) - {"name"}:
+                raise no_such_setting(setting, _OF_PROTOCOL | names(own), where)
+        changed = updated(protocol, {k: v for k, v in values.items() if k in _OF_PROTOCOL}, where)
+        if applies:
+            protocol = changed
+            given |= {k: v for k, v in values.items() if k in names(own)}
+            of_head = updated(own(), given, where)
+    stored = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(of_head).items()}
+    return replace(protocol, name=Path(name).stem, head_settings=stored)  # as JSON gives it back
+
+
+def default_protocol(corpus: str | None) -> str:
+    return "paper" if corpus in PAPER_CORPORA else "compact"
 
 
 def located(model: str) -> str:
@@ -70,26 +98,33 @@ def located(model: str) -> str:
     return str(Path(model).expanduser().resolve()) if is_path else model
 
 
-def _updated(settings: Settings, values: Mapping[str, object], where: str) -> Settings:
+def _recipe_with(recipe: Recipe, values: Mapping[str, object], where: str) -> Recipe:
     # A recipe's layers and revision were chosen for its own encoder.
-    if isinstance(settings, Recipe) and values.get("encoder", settings.encoder) != settings.encoder:
+    if values.get("encoder", recipe.encoder) != recipe.encoder:
         values = {"layers": (), "revision": "", **values}
-    return updated(settings, values, where)
+    return updated(recipe, values, where)
 
 
-def _load(
-    settings: Settings, stage: str, name: str, sections: Mapping[str, str | None]
-) -> Settings:
+def _sections(
+    stage: str,
+    name: str,
+    chosen: Mapping[str, str | None],
+    defaults: Mapping[str, Mapping[str, object]] | None = None,
+) -> Iterator[tuple[str, Mapping[str, object], bool]]:
+    """Each section's place, its values and whether it applies. A later one overrules an earlier.
+
+    A head's `defaults` for a shipped file count as that file's section for the head.
+    """
     for path, values in reversed(list(_chain(stage, name))):
-        tables = {kind: values.pop(kind, {}) for kind in sections}
-        settings = _updated(settings, values, str(path))
+        tables = {kind: values.pop(kind, {}) for kind in chosen}
+        yield str(path), values, True
         for kind, table in tables.items():
             if not isinstance(table, dict) or not all(isinstance(t, dict) for t in table.values()):
                 raise CohpipeError(f"{path}: write {kind} as a section, such as [{kind}.NAME].")
+            if kind == "head" and defaults and path.parent == STAGES / stage:
+                yield f"The protocol_defaults of {chosen[kind]}", defaults.get(path.stem, {}), True
             for title, section in table.items():
-                changed = _updated(settings, section, f"{path}, [{kind}.{title}]")
-                settings = changed if title == sections[kind] else settings
-    return settings
+                yield f"{path}, [{kind}.{title}]", section, title == chosen[kind]
 
 
 def _chain(stage: str, name: str) -> Iterable[tuple[Path, dict[str, Any]]]:

@@ -1,6 +1,7 @@
 """How heads are sized and trained. docs/settings.md describes each setting."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from cohpipe.settings.fields import number
@@ -53,6 +54,9 @@ class Protocol:
     accumulate: int = number(8, least=1)
     checkpointing: bool = False
 
+    # The value of every setting that the head declares for itself.
+    head_settings: Mapping[str, object] = field(default_factory=dict, hash=False)
+
 
 # What decides a model's tensors and their meaning.
 ARCHITECTURE = (
@@ -66,5 +70,6 @@ ARCHITECTURE = (
     "linear_start",
     "start_length",
     "head_weight",
+    "head_settings",
 )
 FINETUNING = ("unfreeze", "encoder_learning_rate", "warmup_share", "accumulate", "checkpointing")

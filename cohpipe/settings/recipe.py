@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cohpipe.settings.fields import number
+from cohpipe.settings.fields import number, ranks
 
 Window = Literal["pair", "sentence", "document"]
 Foci = Literal["noun-phrase", "subword", "preferred-centre"]
@@ -23,7 +23,7 @@ class Recipe:
 
     encoder: str = "FacebookAI/roberta-base"
     revision: str = ""  # "": the commit already in the cache, else the main branch
-    layers: tuple[int, ...] = ()  # counted from 1; none: the last
+    layers: tuple[int, ...] = ranks()  # counted from 1; none: the last
     lowercase: bool = False
     window: Window = "pair"
     precision: Precision = "auto"

@@ -8,12 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import save
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
-from cohpipe.features.sources import Source
+from cohpipe.features.sources import Source, slices
 from cohpipe.hardware import cores
 from cohpipe.heads.model import Model, model_inputs, start_inputs
 from cohpipe.heads.registry import find_head
@@ -103,7 +104,7 @@ class _Trainer:
         first = self._model(seeds[0], {})
         buffers = {} if self._bundle.start_from else self._closed.buffers(first, self._source)
         self.content["parameters"] = sum(each.numel() for each in first.parameters())
-        if self._stackable():
+        if self._head.stackable and self._stackable():
             try:
                 self._fit(seeds, buffers)
             except (RuntimeError, NotImplementedError) as error:
@@ -130,6 +131,15 @@ class _Trainer:
             model.load_state_dict(earlier.weights(bundle.group.name, bundle.fold.number, chosen))
         return model
 
+    def _training_inputs(self) -> Iterator[dict[str, Tensor]]:
+        """Each training document once, on the CPU; in a ranking, the originals."""
+        rows = np.unique(self._parts["train"].rows[:, 0])
+        rows = rows[np.argsort(self._source.sentences[rows], kind="stable")]
+        lengths = self._source.sentences[rows].tolist()
+        for some in slices(lengths, self._protocol.batch_size):
+            inputs = self._source.gather(torch.from_numpy(rows[some]), lengths[some.stop - 1])
+            yield {name: value.cpu() for name, value in inputs.items()}
+
     def _fit(self, seeds: Sequence[int], buffers: dict[str, Tensor]) -> None:
         bundle, protocol = self._bundle, self._protocol
         source, tuned = self._source, None
@@ -139,6 +149,9 @@ class _Trainer:
             )
             self.content["parameters"] += sum(each.numel() for each in tuned.values())
         models = [self._model(seed, buffers) for seed in seeds]
+        for model in models if not bundle.start_from else ():
+            with torch.no_grad():
+                model.head.see_training(map(model.batch, self._training_inputs()))
         members = Members(models, source, bundle.record.task, protocol, self._device, tuned)
         writer = RunWriter(bundle.folder, bundle.record)
         histories = (

@@ -16,7 +16,7 @@ from cohpipe.training.ridge import Linear, fit_linear, spread
 BASELINE_INPUTS = ("document", "length")
 SCALER_DOCUMENTS = 512
 RIDGE_EXAMPLES = 50_000
-LENGTH_GAIN = 10.0  # one column among hundreds would otherwise be shrunk away with the rest
+EXTRA_GAIN = 10.0  # a few columns among hundreds would otherwise be shrunk away with the rest
 
 
 class ClosedForm:
@@ -73,9 +73,8 @@ class ClosedForm:
         if inputs not in self._fitted:
             some = _evenly(len(self._train), RIDGE_EXAMPLES)
             train = self._features(inputs, self._train.rows[some])
-            gain = torch.ones(train.shape[-1], dtype=torch.float64)
-            if inputs[1:] == ("length",):
-                gain[-1] = LENGTH_GAIN
+            gain = torch.full(train.shape[-1:], EXTRA_GAIN, dtype=torch.float64)
+            gain[: self._wholes[inputs[0]].shape[-1]] = 1
             targets = torch.from_numpy((self._train.labels[some] - self.label_mean) / self.label_sd)
             units = torch.from_numpy(self._train.units[some])
             self._fitted[inputs] = fit_linear(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -24,16 +23,6 @@ class Examples:
     def of(self, documents: tuple[int, ...]) -> "Examples":
         chosen = np.isin(self.documents, documents)
         return Examples(*(column[chosen] for column in vars(self).values()))
-
-
-def losses(task: str, outputs: Tensor, targets: Tensor) -> Tensor:
-    """Each example's loss, from outputs [..., examples, 1 or 2, outputs]."""
-    if task == "ranking":
-        return F.softplus(outputs[..., 1, 0] - outputs[..., 0, 0])
-    if task == "regression":
-        return (outputs[..., 0, 0] - targets).square()
-    chosen = targets.long().expand(outputs.shape[:-2])[..., None]
-    return -outputs[..., 0, :].log_softmax(-1).gather(-1, chosen)[..., 0]
 
 
 def predictions(task: str, readable: Tensor) -> NDArray[np.float64]:

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target, main_metric, measure
+from cohpipe.heads.objective import losses
 from cohpipe.settings.protocol import Protocol
-from cohpipe.training.examples import Examples, losses, predictions
+from cohpipe.training.examples import Examples, predictions
 from cohpipe.training.members import Members
 
 

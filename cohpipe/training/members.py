@@ -17,7 +17,6 @@ from cohpipe.inputs import INPUTS
 from cohpipe.progress import log
 from cohpipe.settings.protocol import Protocol
 from cohpipe.training.cuda_graphs import Graphs, padded_length
-from cohpipe.training.examples import losses
 
 
 class Members:
@@ -47,7 +46,7 @@ class Members:
             # time, which counts for more beside a small model.
             self._piece_cost = 64 + 1e8 / sum(each.numel() for each in self._weights.values())
         self._graphs = None
-        if self._device.type == "cuda" and isinstance(source, Loaded):
+        if self._device.type == "cuda" and isinstance(source, Loaded) and self.model.head.stackable:
             self._graphs = Graphs(self._whole_step)
         groups = [{"params": list(self._weights.values())}, {"params": list(self._tuned.values())}]
         self.optimizer = torch.optim.AdamW(
@@ -107,9 +106,9 @@ class Members:
         own = {name: value[member] for name, value in {**self._weights, **self._buffers}.items()}
         return {**own, **self._tuned}
 
-    def _forward(self, inputs: dict[str, Tensor]) -> Tensor:
+    def _forward(self, inputs: dict[str, Tensor], task: str | None = None) -> Tensor:
         def one(weights: dict[str, Tensor], own: dict[str, Tensor]) -> Tensor:
-            return torch.as_tensor(functional_call(self.model, weights, (own,)))
+            return torch.as_tensor(functional_call(self.model, weights, (own, task)))
 
         state = {**self._weights, **self._buffers}
         if self.count > 1:
@@ -125,9 +124,9 @@ class Members:
         halved = self._protocol.train_precision == "bfloat16"
         for some, longest in pieces:
             inputs = self.source.gather(rows[:, some].flatten(1), longest)
+            inputs["targets"] = targets[:, some]
             with torch.autocast(self._device.type, torch.bfloat16, halved, cache_enabled=False):
-                outputs = self._forward(inputs).unflatten(1, (-1, rows.shape[2]))
-            loss = losses(self._task, outputs, targets[:, some]).sum(1) / rows.shape[1]
+                loss = self._forward(inputs, self._task).sum(1) / rows[0].numel()
             loss.sum().backward()
             total += loss.detach()
         self._clip()

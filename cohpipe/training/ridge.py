@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cohpipe.training.examples import losses
+from cohpipe.heads.objective import losses
 
 PENALTIES = torch.logspace(-1, 6, 22, dtype=torch.float64)
 LARGEST_UNIT = 512  # a larger one is left out piece by piece
