@@ -7,6 +7,7 @@ import click
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
+from cohpipe.heads.shipped import HEADS
 
 if TYPE_CHECKING:
     from cohpipe.runs.record import Kind
@@ -16,8 +17,7 @@ _training_flags = options.together(
         "--head",
         default="entity",
         show_default=True,
-        help="entity, centroid, mean, unified, centering, entity-grid, entity-graph, or "
-        "package.module:Class.",
+        help=f"{', '.join(HEADS)}, or package.module:Class.",
     ),
     click.option(
         "--out", type=options.PATH, help="The run's folder. Default: a new one in ./runs."

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 from cohpipe.errors import CohpipeError, suggest
+from cohpipe.heads.shipped import HEADS
 from cohpipe.reports.tables import Table
 from cohpipe.runs.record import Kind
 
@@ -70,7 +71,10 @@ def tables() -> Mapping[str, TableSpec]:
     for name, table in stored["tables"].items():
         corpus = stored["corpora"].get(table.get("corpus"), {})
         groups = tuple(corpus.get("groups", ()))
-        rows = (_row(row, stored["models"], table.get("corpus"), groups) for row in table["rows"])
+        rows = [_row(row, stored["models"], table.get("corpus"), groups) for row in table["rows"]]
+        if name == "heads":  # so that a new head needs no row
+            listed = {row.head for row in rows}
+            rows += [RowSpec(head, head, UNABLATED) for head in HEADS if head not in listed]
         values = {**table, "rows": tuple(rows)}
         found[name] = TableSpec(name, **values, label=corpus.get("label"), groups=groups)
     return found
