@@ -3,6 +3,9 @@ characters."""
 
 DOCUMENT_CHARACTERS = 2_000_000
 DOCUMENT_SENTENCES = 50_000
+DOCUMENT_BYTES = 256 * 2**20  # of a Word or PDF file, which may be mostly pictures
+DOCUMENT_MEMORY = 2**30  # bytes that reading one Word or PDF file may take
+DOCUMENT_SECONDS = 30  # of processor time, likewise
 NESTING_DEPTH = 64
 ARCHIVE_BYTES = 4 * 2**30
 ARCHIVE_EXPANSION = 200  # unpacked size over packed size, checked past the first megabytes

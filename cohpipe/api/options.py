@@ -30,6 +30,9 @@ class Options(TypedDict, total=False):
     data: StrPath
     download: bool
     sheet: str
+    encoding: str
+    scores: StrPath
+    message: str | int
     text_column: str
     label_column: str
     id_column: str

@@ -86,4 +86,5 @@ def anchored(spec: CorpusSpec) -> CorpusSpec:
         return replace(spec, corpus=known, data=data, download=False)
     if spec.corpus in ("", "-"):
         return spec
-    return replace(spec, corpus=str(Path(spec.corpus).expanduser().resolve()))
+    scores = str(Path(spec.scores).expanduser().resolve()) if spec.scores else None
+    return replace(spec, corpus=str(Path(spec.corpus).expanduser().resolve()), scores=scores)

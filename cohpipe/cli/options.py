@@ -29,10 +29,13 @@ format_flag = click.option(
     "--format", "form", type=click.Choice(["text", "markdown", "latex", "csv"]), default="text"
 )
 _corpus_flags = together(
-    click.option("--corpus", metavar="NAME|PATH", help="A file, a folder, - or a known name."),
+    click.option("--corpus", metavar="NAME|PATH", help="A file, folder or zip, - or a known name."),
     click.option("--data", metavar="DIR", help="Where a known corpus is. Default: ./data/NAME."),
     click.option("--download", is_flag=True, help="Fetch an open corpus or the papers' folds."),
     click.option("--sheet", help="The sheet of an xlsx file."),
+    click.option("--encoding", metavar="NAME", help="Such as mac-roman. Default: detected."),
+    click.option("--scores", metavar="FILE", help="A table of scores for a folder's files."),
+    click.option("--message", metavar="ROLE|N", help="Of a chat. Default: the assistant's last."),
     click.option("--text-column"),
     click.option("--label-column"),
     click.option("--id-column"),

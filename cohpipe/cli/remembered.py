@@ -13,6 +13,7 @@ from cohpipe.settings.loading import divide, located
 
 FORMAT = 1
 _FILE = Path(".cohpipe", "flags.json")
+_OF_THE_FILES = ("corpus", "data", "sheet", "encoding", "scores")
 _NOTHING = asdict(CorpusSpec())
 
 
@@ -54,7 +55,7 @@ def recall(request: Request, *, with_run: bool = False) -> Request:
     }
     if with_run:
         request = replace(request, fallback=CorpusSpec(**taken))
-        taken = {name: taken[name] for name in ("corpus", "data", "sheet") if name in taken}
+        taken = {name: taken[name] for name in _OF_THE_FILES if name in taken}
     flags = {field.replace("_", "-"): value for field, value in taken.items()}
     request = replace(request, spec=replace(request.spec, **taken))
     if not with_run and request.recipe is None:

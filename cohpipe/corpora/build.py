@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
-from cohpipe.corpora import cells
+from cohpipe.corpora import cells, chats
 from cohpipe.corpora.columns import Roles, choose_roles, with_columns_of
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus, CorpusSpec, Document, Part, Skipped
 from cohpipe.corpora.labels import Labels, read_labels
 from cohpipe.corpora.notices import counted, listed, log, quoted
+from cohpipe.corpora.raw import RawCorpus, RawRow, RawTable
 from cohpipe.corpora.scales import group_scales
-from cohpipe.corpora.table import Row, Table
 from cohpipe.corpora.text import clean_text
 from cohpipe.errors import CohpipeError
-from cohpipe.scale import Scale
 
 NO_GROUP = "(blank)"
 _PARTS: dict[str, Part] = {
@@ -26,25 +25,19 @@ _ROUNDED_ID = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}", re.IGNORECASE)
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
-@dataclass(frozen=True)
-class Source:
-    """A table and how to read it. A named corpus fills in the flags that the user left out."""
-
-    table: Table
-    spec: CorpusSpec
-    scales: Mapping[str, Scale] = field(default_factory=dict)  # by group
-
-
 def build_corpus(
-    source: Source, *, need_labels: bool, for_scoring: bool, like: Sequence[CorpusSpec] = ()
+    source: RawCorpus, *, need_labels: bool, for_scoring: bool, like: Sequence[CorpusSpec] = ()
 ) -> Corpus:
-    label_asked = source.spec.label_column
+    label_asked, message_asked = source.spec.label_column, source.spec.message
     for earlier in like:
         source = replace(source, spec=with_columns_of(earlier, source.spec, source.table))
     table, spec = source.table, source.spec
     if not table.rows:
         raise CohpipeError(f"{table.name} has no rows of data. Give it at least one text.")
     roles = choose_roles(table, spec, need_labels=need_labels, for_scoring=for_scoring)
+    if message_asked or chats.holds_chats(table, roles.text):
+        table = chats.with_message(table, roles.text, spec.message)
+        source = replace(source, table=table)
     texts = [clean_text(row.cell(roles.text), row.where) for row in table.rows]
     if not for_scoring:
         _require_texts(table, roles, texts)
@@ -62,14 +55,14 @@ def build_corpus(
             f"{listed(roles.raters if roles.label is None else [roles.label])}. "
             "Fill the labels in, or choose another column with --label-column."
         )
-    _warn(corpus, len(table.skipped))
+    _warn(corpus, table.skipped)
     return corpus
 
 
-def _assemble(source: Source, roles: Roles, texts: list[str], for_scoring: bool) -> Corpus:
+def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bool) -> Corpus:
     table, spec = source.table, source.spec
     rows = [
-        row if _is_scored(row, text, roles, row is table.rows[-1]) else Row(row.where, {})
+        row if _is_scored(row, text, roles, row is table.rows[-1]) else RawRow(row.where, {})
         for row, text in zip(table.rows, texts, strict=True)
     ]
     labels = _labels(rows, texts, roles, spec)
@@ -85,19 +78,15 @@ def _assemble(source: Source, roles: Roles, texts: list[str], for_scoring: bool)
             ratings=labels.ratings[position],
             columns={c: row.cells.get(c, "") for c in table.columns if c not in hidden},
             where=row.where,
+            unread=row.unread,
         )
         for position, (row, text) in enumerate(zip(table.rows, texts, strict=True))
     )
-    scales = group_scales(
-        [document for document in documents if document.text],
-        spec,
-        source.scales,
-        averaged=roles.label is None,
-    )
+    scales = group_scales(documents, labels.tops, spec, source.scales, averaged=roles.label is None)
     skipped = []
     for document, row in zip(documents, table.rows, strict=True):
         if not document.text:
-            skipped.append(Skipped(row.where, "empty text"))
+            skipped.append(Skipped(row.where, row.unread or "empty text"))
         elif document.label is None and (roles.label or roles.raters):
             written = cells.tidy(row.cells.get(roles.label or "", ""))
             reason = f"no label: {quoted(written)}" if written else "no label"
@@ -118,38 +107,46 @@ def _assemble(source: Source, roles: Roles, texts: list[str], for_scoring: bool)
             "split": roles.split,
             "raters": ",".join(roles.raters) or None,
         },
-        skipped=(*skipped, *table.skipped),
+        skipped=(*skipped, *(source.unmatched or ()), *table.skipped),
         ordered=labels.ordered,
     )
 
 
-def _is_scored(row: Row, text: str, roles: Roles, is_last: bool) -> bool:
+def _is_scored(row: RawRow, text: str, roles: Roles, is_last: bool) -> bool:
     """False for the totals that a spreadsheet has below its data."""
     first = next((cell for cell in row.cells.values() if cell.strip()), "")
     is_total = is_last and first[:20].strip(" :").lower() in _SUMMARIES
     return not (is_total and text in ("", first) and first != row.cells.get(roles.label or ""))
 
 
-def _labels(rows: Sequence[Row], texts: Sequence[str], roles: Roles, spec: CorpusSpec) -> Labels:
+def _labels(rows: Sequence[RawRow], texts: Sequence[str], roles: Roles, spec: CorpusSpec) -> Labels:
     """Rows without a text are never trained on, so a row of units or notes spoils nothing."""
+
+    def is_number(label: str) -> bool:
+        return cells.number(label) is not None or cells.mark(cells.tidy(label)) is not None
+
     columns = [column for column in (roles.label, *roles.raters) if column]
     with_text = [row for row, text in zip(rows, texts, strict=True) if text]
     seen = {row.cells.get(column, "") for row in with_text for column in columns}
     numeric = spec.task != "classification" and not spec.label_order
-    numeric = numeric and any(cells.number(label) is not None for label in seen)
+    numeric = numeric and any(map(is_number, seen))
 
-    def plausible(row: Row) -> Row:
+    def plausible(row: RawRow) -> RawRow:
         written = {column: row.cells.get(column, "") for column in columns}
-        fits = {x for x in written.values() if numeric and cells.number(x) is not None}
-        return Row(row.where, {c: x for c, x in written.items() if x in seen or x in fits})
+        fits = {x for x in written.values() if numeric and is_number(x)}
+        return RawRow(row.where, {c: x for c, x in written.items() if x in seen or x in fits})
 
     kept = [row if text else plausible(row) for row, text in zip(rows, texts, strict=True)]
     return read_labels(kept, roles, spec)
 
 
-def _require_texts(table: Table, roles: Roles, texts: Sequence[str]) -> None:
+def _require_texts(table: RawTable, roles: Roles, texts: Sequence[str]) -> None:
     if any(text and cells.number(text) is None for text in texts):
         return
+    if unread := next((row for row in table.rows if row.unread), None):
+        raise CohpipeError(
+            f"{table.name} has no readable text. The first, {unread.where}: {unread.unread}."
+        )
     fault = "a number, not a text" if any(texts) else "empty"
     if table.made_up:
         raise CohpipeError(f"{table.name}: every text is {fault}. Give at least one with words.")
@@ -159,7 +156,7 @@ def _require_texts(table: Table, roles: Roles, texts: Sequence[str]) -> None:
     )
 
 
-def _part(row: Row, column: str | None, *, required: bool) -> Part | None:
+def _part(row: RawRow, column: str | None, *, required: bool) -> Part | None:
     written = cells.tidy(row.cell(column))
     part = _PARTS.get(written.lower())
     if column and required and part is None:
@@ -170,7 +167,7 @@ def _part(row: Row, column: str | None, *, required: bool) -> Part | None:
     return part
 
 
-def _warn(corpus: Corpus, unread_files: int) -> None:
+def _warn(corpus: Corpus, unread_files: Sequence[Skipped]) -> None:
     name, ids = corpus.name, Counter(document.id for document in corpus.documents)
     if repeated := [id_ for id_, count in ids.items() if count > 1]:
         log.warning("%s repeats some ids (%s). Every row is kept.", name, listed(repeated))
@@ -183,12 +180,11 @@ def _warn(corpus: Corpus, unread_files: int) -> None:
         )
     if ungrouped := [d.where for d in corpus.documents if d.text and d.group == NO_GROUP]:
         log.warning("%s: the group is empty, so it is called %s.", listed(ungrouped, 3), NO_GROUP)
-    rows = corpus.skipped[: len(corpus.skipped) - unread_files]
     for reason, said in (("empty text", "an empty text"), ("no label", "no label")):
-        if places := [row.where for row in rows if row.reason.startswith(reason)]:
+        if places := [row.where for row in corpus.skipped if row.reason.startswith(reason)]:
             count = counted(len(places), "row")
             log.warning("%s has %s with %s (the first: %s).", name, count, said, listed(places[:1]))
-    if files := [file.where for file in corpus.skipped[len(rows) :]]:
+    if files := [file.where for file in unread_files]:
         log.warning(
             "%s: did not read %s (%s).", name, counted(len(files), "file"), listed(files, 3)
         )

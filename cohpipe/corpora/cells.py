@@ -13,6 +13,7 @@ LABEL_NAMES = frozenset({"label", "labels", "score", "scores", "rating", "target
 ID_NAMES = frozenset({"id", "textid", "essayid", "docid", "documentid", "storyid", "filename"})
 
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+_MARK = re.compile(r"(\S+?) ?(?:(?:/|out of|of) ?(\S+?)|(%)|pts?|points?|marks?)", re.IGNORECASE)
 _LARGEST = 1e15
 _NO_VALUE = frozenset({
     "", "na", "n/a", "<na>", "nan", "null",
@@ -30,11 +31,15 @@ def name_words(name: str) -> set[str]:
     return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
+def asked_names(spec: CorpusSpec) -> frozenset[str]:
+    flags = (spec.text_column, spec.label_column, spec.id_column, spec.group_column, spec.fold_by)
+    names = (*flags, spec.split_column, *spec.rater_columns)
+    return frozenset(name_key(name) for name in names if name) - {""}
+
+
 def expected_names(spec: CorpusSpec) -> frozenset[str]:
     """The names that give a header away: the usual ones, and those in the flags."""
-    flags = (spec.text_column, spec.label_column, spec.id_column, spec.group_column, spec.fold_by)
-    asked = {name_key(name) for name in (*flags, spec.split_column, *spec.rater_columns) if name}
-    return (TEXT_NAMES | LABEL_NAMES | ID_NAMES | asked) - {""}
+    return TEXT_NAMES | LABEL_NAMES | ID_NAMES | asked_names(spec)
 
 
 def tidy(cell: str) -> str:
@@ -51,6 +56,15 @@ def number(cell: str) -> float | None:
         return None
     value = float(written.replace(",", "."))
     return value + 0.0 if abs(value) < _LARGEST else None  # adding zero turns -0.0 into 0.0
+
+
+def mark(cell: str) -> tuple[str, float | None] | None:
+    """The number in a mark such as `3 / 5`, `80%` or `4 points`, and the most that it can be."""
+    match = _MARK.fullmatch(cell) if len(cell) <= 64 else None
+    if not match or number(match[1]) is None:
+        return None
+    top = 100 if match[3] else number(match[2] or "")
+    return None if match[2] and not top else (match[1], top)
 
 
 def number_text(value: float) -> str:

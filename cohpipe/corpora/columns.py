@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from statistics import fmean
 
-from cohpipe.corpora import cells
+from cohpipe.corpora import cells, chats
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.notices import listed, log, quoted
-from cohpipe.corpora.table import Table
+from cohpipe.corpora.raw import RawTable
 from cohpipe.errors import CohpipeError
 
 _SAMPLE_ROWS = 500
@@ -18,6 +18,7 @@ _NOT_LABELS = frozenset({
     "words", "name", "title", "file", "author", "student", "writer", "school", "prompt", "topic",
     "task", "domain", "genre", "group", "source", "model", "split", "set", "part", "fold", "date",
     "time", "year", "age", "gender", "sex", "language", "lang", "notes", "comment", "comments",
+    "folder", "timestamp",
 })  # fmt: skip
 
 
@@ -32,7 +33,7 @@ class Roles:
     raters: tuple[str, ...]
 
 
-def with_columns_of(like: CorpusSpec, spec: CorpusSpec, table: Table) -> CorpusSpec:
+def with_columns_of(like: CorpusSpec, spec: CorpusSpec, table: RawTable) -> CorpusSpec:
     """`spec` with the flags that it leaves out taken from `like`, where the table fits them."""
 
     def taken(own: str | None, other: str | None) -> str | None:
@@ -56,10 +57,13 @@ def with_columns_of(like: CorpusSpec, spec: CorpusSpec, table: Table) -> CorpusS
         group_column=taken(spec.group_column, like.group_column),
         rater_columns=spec.rater_columns or fitting,
         missing_labels=spec.missing_labels or like.missing_labels,
+        message=spec.message or like.message,
     )
 
 
-def choose_roles(table: Table, spec: CorpusSpec, *, need_labels: bool, for_scoring: bool) -> Roles:
+def choose_roles(
+    table: RawTable, spec: CorpusSpec, *, need_labels: bool, for_scoring: bool
+) -> Roles:
     def asked(name: str | None, flag: str) -> str | None:
         return find_column(table, name, flag) if name else None
 
@@ -85,7 +89,8 @@ def choose_roles(table: Table, spec: CorpusSpec, *, need_labels: bool, for_scori
         id_ = guesses["id"] = _guess_id(table, free)
     if label is None and not raters:
         free = [column for column in free if column not in (id_, fold_by)]
-        label = guesses["label"] = _guess_label(table, free, by_name_only=for_scoring)
+        by_name_only = for_scoring and not spec.scores
+        label = guesses["label"] = _guess_label(table, free, by_name_only=by_name_only)
         if label is None and need_labels:
             raise _no_label_column(table, free)
         if label is None and not for_scoring and (maybe := _label_like(table, free)):
@@ -108,7 +113,7 @@ def match_column(columns: tuple[str, ...], name: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def find_column(table: Table, name: str, flag: str) -> str:
+def find_column(table: RawTable, name: str, flag: str) -> str:
     if (column := match_column(table.columns, name)) is not None:
         return column
     likely = _label_like(table, list(table.columns)) if flag == "--label-column" else []
@@ -118,27 +123,30 @@ def find_column(table: Table, name: str, flag: str) -> str:
     )
 
 
-def _choose(table: Table, flag: str, examples: list[str]) -> str:
-    example = f", for example {flag} {shlex.quote(listed(examples[:1]))}" if examples else ""
+def _choose(table: RawTable, flag: str, examples: list[str]) -> str:
+    example = (
+        f", for example {flag} {shlex.quote(quoted(examples[0], 999)[1:-1])}" if examples else ""
+    )
     return f"Its columns: {listed(table.columns, 40)}.\nChoose one with {flag}{example}."
 
 
-def _values(table: Table, column: str) -> list[str]:
+def _values(table: RawTable, column: str) -> list[str]:
     spread = table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1]
     return [value for row in spread if (value := row.cells.get(column, "")[:2000].strip())]
 
 
-def _mean_words(table: Table, column: str) -> float:
+def _mean_words(table: RawTable, column: str) -> float:
     return fmean([len(value.split()) for value in _values(table, column)] or [0])
 
 
-def _guess_text(table: Table, free: list[str]) -> str:
+def _guess_text(table: RawTable, free: list[str]) -> str:
     named = [column for column in free if cells.name_key(column) in cells.TEXT_NAMES]
     if len(named) == 1 and cells.name_key(named[0]) == "text":
         return named[0]
     words = {column: _mean_words(table, column) for column in free}
     if any(count >= 3 for count in words.values()):  # `essay` may hold the essay's number
         named = [column for column in named if words[column] != 1]
+    named = named or [column for column in free if chats.holds_chats(table, column)]
     if len(named) == 1:
         return named[0]
     ranked = sorted(named or free, key=lambda column: -words[column])
@@ -152,15 +160,26 @@ def _guess_text(table: Table, free: list[str]) -> str:
         raise CohpipeError(f"{table.name} has no column left for the texts. Add one named text.")
     name = ranked[0]
     numbers = any(cells.number(column) is not None for column in table.columns)
-    if len(name.split()) >= 3 and (numbers or name.endswith((".", "!")) or len(name) > 200):
+    is_text = len(name.split()) >= 3 and (numbers or name.endswith((".", "!")) or len(name) > 200)
+    if is_text and not any(_is_name(table, column) for column in table.columns if column != name):
         raise CohpipeError(
             f"{table.name} seems to have no header: its first row holds {quoted(name)}. "
-            "Add a first row that names the columns, such as text,label."
+            "Add a first row that names the columns, such as text,label. If that is the header, "
+            "give the cell to --text-column."
         )
     return name
 
 
-def _guess_id(table: Table, free: list[str]) -> str | None:
+def _is_name(table: RawTable, column: str) -> bool:
+    """Whether a cell of the first row is plainly a name, and unlike the cells below it."""
+    values = _values(table, column)
+    if column in values or any(map(str.isdigit, column)) or len(column.split()) > 3:
+        return False
+    numeric = sum(any(map(str.isdigit, value)) for value in values) > 0.8 * len(values)
+    return numeric or bool(cells.name_words(column) & (_NOT_LABELS | _LABEL_WORDS))
+
+
+def _guess_id(table: RawTable, free: list[str]) -> str | None:
     def distinct(column: str) -> bool:
         values = _values(table, column)
         return len(set(values)) > 0.9 * len(values)
@@ -175,14 +194,17 @@ def _guess_id(table: Table, free: list[str]) -> str | None:
     return None
 
 
-def _label_like(table: Table, free: list[str]) -> list[str]:
+def _label_like(table: RawTable, free: list[str]) -> list[str]:
     """Columns of numbers or of a few short values, the likeliest names first."""
 
     def fits(column: str) -> bool:
         values = [value for value in _values(table, column) if not cells.means_no_number(value)]
         if len(set(values)) < 2:
             return False
-        if sum(cells.number(value) is not None for value in values) > len(values) / 2:
+        if (
+            sum(cells.number(x) is not None or bool(cells.mark(x)) for x in values)
+            > len(values) / 2
+        ):
             return True
         return len(set(values)) <= min(20, len(values) - 1) and max(map(len, values)) <= 30
 
@@ -190,7 +212,7 @@ def _label_like(table: Table, free: list[str]) -> list[str]:
     return sorted(found, key=lambda column: not cells.name_words(column) & _LABEL_WORDS)
 
 
-def _guess_label(table: Table, free: list[str], *, by_name_only: bool) -> str | None:
+def _guess_label(table: RawTable, free: list[str], *, by_name_only: bool) -> str | None:
     candidates = [column for column in free if cells.name_key(column) in cells.LABEL_NAMES]
     if not candidates:
         alike = _label_like(table, free)
@@ -201,11 +223,12 @@ def _guess_label(table: Table, free: list[str], *, by_name_only: bool) -> str | 
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _no_label_column(table: Table, free: list[str]) -> CohpipeError:
+def _no_label_column(table: RawTable, free: list[str]) -> CohpipeError:
     if table.made_up:
         return CohpipeError(
-            f"{table.name} has no labels. Put the texts in one subfolder for each label, or in a "
-            "table and choose its column with --label-column. In Python, pass `labels`."
+            f"{table.name} has no labels. For a folder or a zip, give --scores a table of file "
+            "names and scores, or put the files in one subfolder for each label. For texts in "
+            "Python, pass `labels`."
         )
     return CohpipeError(
         f"Cannot tell which column of {table.name} holds the labels. "

@@ -30,6 +30,9 @@ class CorpusSpec:
     missing_labels: tuple[str, ...] = ()
     label_order: tuple[str, ...] = ()
     task: Task | None = None
+    encoding: str | None = None
+    scores: str | None = None  # a table to join to a folder's documents by their file names
+    message: str | None = None  # which message of a chat is the text
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Document:
     ratings: tuple[float | None, ...] = ()  # one for each rater
     columns: Mapping[str, str] = field(default_factory=dict)  # the row's other cells
     where: str = ""  # its place for messages, such as "essays.csv, row 7"
+    unread: str = ""  # why there is no text, such as "locked with a password"
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from cohpipe.corpora.archives import tar_members
 from cohpipe.corpora.corpus import Corpus
 from cohpipe.corpora.download import Pinned, fetch
 from cohpipe.corpora.formats.delimited import read_delimited
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.named import common
 from cohpipe.corpora.named.toefl import prompt_name
 from cohpipe.corpora.notices import counted, listed, quoted
-from cohpipe.corpora.text import decode, read_bytes
+from cohpipe.corpora.text import read_bytes, read_text
 from cohpipe.errors import CohpipeError
 
 _AT = ("sdeva14/coling20-inc-lexi-cohe", "1579599a31a42a4bee8972cd037653350ed575d6")
@@ -111,12 +111,12 @@ def _lists(name: str, folder: Path, download: bool, present: set[str]) -> Iterat
         domain = match.groupdict().get("domain", "").capitalize()
         if domain and domain not in present:
             continue
-        table = read_delimited(decode(content, where), where, {"textid", "essayid", "prompt"})
+        table = read_delimited(read_text(content, where), where, {"textid", "essayid", "prompt"})
         if domain:
-            (id_,) = layout.require_columns(table, "a fold list", "text_id")
+            (id_,) = common.require_columns(table, "a fold list", "text_id")
             entries = [(domain, row.cell(id_).strip()) for row in table.rows]
         else:
-            id_, prompt = layout.require_columns(table, "a fold list", "essay_id", "prompt")
+            id_, prompt = common.require_columns(table, "a fold list", "essay_id", "prompt")
             entries = [(prompt_name(row.cell(prompt)), row.cell(id_).strip()) for row in table.rows]
         kept = [entry for entry in entries if entry[0] in present]
         yield _List(where, int(match["fold"]), match["part"], kept)
@@ -124,9 +124,9 @@ def _lists(name: str, folder: Path, download: bool, present: set[str]) -> Iterat
 
 def _contents(name: str, folder: Path, download: bool) -> dict[str, tuple[str, bytes]]:
     form, archive = _FORMATS[name], ARCHIVES[name]
-    if files := layout.by_name(layout.find_files(folder, form.pattern)):
+    if files := common.by_name(common.find_files(folder, form.pattern)):
         return {file: (str(path), read_bytes(path)) for file, path in files.items()}
-    packed = [folder] if folder.is_file() else layout.find_files(folder, re.escape(archive.name))
+    packed = [folder] if folder.is_file() else common.find_files(folder, re.escape(archive.name))
     if not packed and download:
         packed = [fetch(archive, folder)]
     contents = {

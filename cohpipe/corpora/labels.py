@@ -1,6 +1,7 @@
 """From label cells to numbers or classes."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from cohpipe.corpora import cells
 from cohpipe.corpora.columns import Roles
 from cohpipe.corpora.corpus import CorpusSpec, Task
 from cohpipe.corpora.notices import listed, log, quoted
-from cohpipe.corpora.table import Row
+from cohpipe.corpora.raw import RawRow
 from cohpipe.errors import CohpipeError
 
 _KNOWN_ORDERS = (
@@ -22,6 +23,8 @@ _KNOWN_ORDERS = (
     "incoherent, somewhat coherent, partly coherent, coherent",
     "fail, pass, merit, distinction",
 )
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = re.compile(rf"[0-9]{{1,2}}-{_MONTH}|{_MONTH}-[0-9]{{2}}|[0-9-]{{10}} 00:00:00")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -32,30 +35,39 @@ class Labels:
     task: Task | None = None
     classes: tuple[str, ...] = ()
     ordered: bool = False
+    tops: Sequence[float | None] = ()  # the 5 of `3 / 5`
 
 
-def read_labels(rows: Sequence[Row], roles: Roles, spec: CorpusSpec) -> Labels:
+def read_labels(rows: Sequence[RawRow], roles: Roles, spec: CorpusSpec) -> Labels:
     order = _order(spec)
-    by_rater = [_numbers(rows, rater, _column(rows, rater, spec), order) for rater in roles.raters]
+    marks = {rater: _marks(_column(rows, rater, spec), spec) for rater in roles.raters}
+    by_rater = [_numbers(rows, rater, marks[rater][0], order) for rater in roles.raters]
     ratings = list(zip(*by_rater, strict=True)) if by_rater else [()] * len(rows)
     if roles.label is None:
         given = ([rating for rating in row if rating is not None] for row in ratings)
         means = [fmean(row) if row else None for row in given]
         written = [None if mean is None else cells.number_text(mean) for mean in means]
         order, default = (), "regression"
+        by_row = zip(*(tops for _, tops in marks.values()), strict=True)
+        tops = [next(filter(None, row), None) for row in by_row]
     else:
-        written = _column(rows, roles.label, spec)
+        written, tops = _marks(_column(rows, roles.label, spec), spec)
+        _refuse_dates(rows, roles.label, written, spec)
         default = "classification" if order or _are_words(written, spec) else "regression"
     column = roles.label or "the raters' mean"
 
     if (spec.task or default) == "regression":
         numbers = _numbers(rows, column, written, order)
         labelled = any(value is not None for value in numbers)
-        return Labels(numbers, ratings, "regression" if labelled else None)
+        return Labels(numbers, ratings, "regression" if labelled else None, tops=tops)
     names, classes, ordered = _classes(rows, column, written, order)
     if all(name is None for name in names):
         return Labels(names, ratings)
     return Labels(names, ratings, "classification", classes, ordered)
+
+
+def _as_missing(label: str) -> str:
+    return f"--missing-labels={shlex.quote(listed([label]))}"
 
 
 def _key(label: str) -> str:
@@ -74,7 +86,7 @@ def _order(spec: CorpusSpec) -> tuple[str, ...]:
     return order
 
 
-def _column(rows: Sequence[Row], column: str, spec: CorpusSpec) -> list[str | None]:
+def _column(rows: Sequence[RawRow], column: str, spec: CorpusSpec) -> list[str | None]:
     """The column's cells, with None for each way of saying that there is no label."""
     missing = {_key(cells.tidy(label)) for label in spec.missing_labels}
     wanted = {_key(label) for label in _order(spec)}
@@ -86,6 +98,30 @@ def _column(rows: Sequence[Row], column: str, spec: CorpusSpec) -> list[str | No
     return [None if label in absent else label for label in written]
 
 
+def _marks(
+    written: Sequence[str | None], spec: CorpusSpec
+) -> tuple[list[str | None], list[float | None]]:
+    """`3 / 5` as 3 and 5, unless the labels are asked for as classes."""
+    as_classes = spec.task == "classification" or spec.label_order
+    found = {} if as_classes else {x: cells.mark(x) for x in set(written) if x}
+    pairs = [found.get(label or "") or (label, None) for label in written]
+    missing = {_key(cells.tidy(label)) for label in spec.missing_labels}
+    values = [None if x is None or _key(x) in missing else x for x, _ in pairs]
+    return values, [top for _, top in pairs]
+
+
+def _refuse_dates(
+    rows: Sequence[RawRow], column: str, written: Sequence[str | None], spec: CorpusSpec
+) -> None:
+    for row, label in zip(rows, written, strict=True):
+        if label and not spec.task and not spec.label_order and _DATE.fullmatch(label):
+            raise CohpipeError(
+                f"{row.where}: the label {quoted(label)} in column {quoted(column)} is a date. A "
+                "spreadsheet makes one of a mark such as 3/5. Type the marks as plain numbers, or "
+                "read the labels as classes with --task classification."
+            )
+
+
 def _are_words(written: Sequence[str | None], spec: CorpusSpec) -> bool:
     """A few words among numbers are mistakes to point out, not a reason to classify."""
     given = [label for label in written if label is not None]
@@ -93,7 +129,7 @@ def _are_words(written: Sequence[str | None], spec: CorpusSpec) -> bool:
 
 
 def _numbers(
-    rows: Sequence[Row], column: str, written: Sequence[str | None], order: tuple[str, ...]
+    rows: Sequence[RawRow], column: str, written: Sequence[str | None], order: tuple[str, ...]
 ) -> list[float | None]:
     ranks: dict[str, float] = {}
     if any(cells.number(name) is None for name in order):
@@ -101,12 +137,12 @@ def _numbers(
         log.info("In %s, %s count as 1 to %d.", quoted(column), listed(order, 20), len(order))
     decimal_commas = any(x and "," in x and not _MAYBE_THOUSANDS.fullmatch(x) for x in written)
 
-    def value(row: Row, label: str) -> float:
+    def value(row: RawRow, label: str) -> float:
         found = ranks.get(_key(label), cells.number(label))
         if found is None:
             raise CohpipeError(
                 f"{row.where}: the label {quoted(label)} in column {quoted(column)} is not a "
-                f"number. Correct it, mark it as no label with --missing-labels {quoted(label)}, "
+                f"number. Correct it, mark it as no label with {_as_missing(label)}, "
                 "or read the labels as classes with --task classification."
             )
         if not decimal_commas and _MAYBE_THOUSANDS.fullmatch(label):
@@ -120,7 +156,7 @@ def _numbers(
 
 
 def _classes(
-    rows: Sequence[Row], column: str, written: Sequence[str | None], order: tuple[str, ...]
+    rows: Sequence[RawRow], column: str, written: Sequence[str | None], order: tuple[str, ...]
 ) -> tuple[list[str | None], tuple[str, ...], bool]:
     spelling = {_key(name): name for name in order}
     counts = Counter(label for label in written if label is not None)
@@ -130,7 +166,7 @@ def _classes(
             raise CohpipeError(
                 f"{rows[written.index(label)].where}: the label {quoted(label)} in column "
                 f"{quoted(column)} is none of {listed(order, 20)}. Correct it, add it to "
-                f"--label-order, or mark it as no label with --missing-labels {quoted(label)}."
+                f"--label-order, or mark it as no label with {_as_missing(label)}."
             )
         if spelling.setdefault(key, label if is_word else key) != label and is_word:
             log.info("The label %s is read as %s.", quoted(label), quoted(spelling[key]))

@@ -3,7 +3,20 @@
 import logging
 from collections.abc import Sequence
 
+from cohpipe.errors import CohpipeError
+
 log = logging.getLogger("cohpipe")
+
+
+class UnreadableError(CohpipeError):
+    """A file or a cell that gives no text. Among many, it keeps a row that shows the cause."""
+
+    def __init__(self, where: str, cause: str, fix: str) -> None:
+        super().__init__(where, cause, fix)
+        self.where, self.cause, self.fix = where, cause, fix
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}. {self.fix}"
 
 
 def quoted(value: str, longest: int = 60) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from cohpipe.corpora.cells import number_text
 from cohpipe.corpora.corpus import ONE_GROUP, CorpusSpec, Document
@@ -18,14 +18,23 @@ Placed = tuple[float, str]  # a score and where it stands
 
 
 def group_scales(
-    documents: Sequence[Document], spec: CorpusSpec, known: Mapping[str, Scale], *, averaged: bool
+    documents: Sequence[Document],
+    tops: Sequence[float | None],
+    spec: CorpusSpec,
+    known: Mapping[str, Scale],
+    *,
+    averaged: bool,
 ) -> dict[str, Scale]:
-    """`averaged` labels are means of the ratings, so it is the ratings that show the scale."""
+    """`tops` has the 5 of each document's `3 / 5`. `averaged` labels are means of the ratings, so
+    it is the ratings that show the scale."""
     given = _given_scale(spec)
     labels: dict[str, list[float]] = defaultdict(list)
     scores: dict[str, list[Placed]] = defaultdict(list)
-    for document in documents:
-        if isinstance(document.label, float):
+    out_of: dict[str, dict[float, str]] = defaultdict(dict)
+    for document, top in zip_longest(documents, tops):
+        if document.text and isinstance(document.label, float):
+            if top:
+                out_of[document.group].setdefault(top, document.where)
             labels[document.group].append(document.label)
             values = document.ratings if averaged else (document.label,)
             scores[document.group] += [(v, document.where) for v in values if v is not None]
@@ -33,10 +42,11 @@ def group_scales(
     scales = {}
     for group, placed in scores.items():
         whose = "" if group == ONE_GROUP else f" of group {quoted(group)}"
+        _refuse_mixed_tops(out_of[group])
         if scale := given or known.get(group):
             _refuse_outside(placed, scale)
         else:
-            scale = infer_scale([value for value, _ in placed])
+            scale = infer_scale([*(value for value, _ in placed), *out_of[group]])
             log.info("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
             _warn_of_outliers(placed)
         if between := sum(abs(scale.nearest(x) - x) > 1e-6 * scale.step for x in labels[group]):
@@ -93,6 +103,16 @@ def _given_scale(spec: CorpusSpec) -> Scale | None:
             f"where 1 to {MOST_POINTS - 1:,} whole steps lead from MIN up to MAX, such as 1,5,0.5."
         )
     return Scale(low, high, step)
+
+
+def _refuse_mixed_tops(places: Mapping[float, str]) -> None:
+    if len(places) > 1:
+        (usual, first), (other, where), *_ = places.items()
+        raise CohpipeError(
+            f"{where}: the label is out of {number_text(other)}, but that of {first} is out of "
+            f"{number_text(usual)}. Put the marks on one scale, or give each scale a group of its "
+            "own with --group-column."
+        )
 
 
 def _refuse_outside(placed: Sequence[Placed], scale: Scale) -> None:

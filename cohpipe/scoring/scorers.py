@@ -48,7 +48,7 @@ class FreeScorer:
         for chunk in pooled_chunks(self._pipeline, documents):
             for document, pooled in chunk:
                 if pooled is None:
-                    yield document, None, Prediction(document.id, flags=(EMPTY,))
+                    yield document, None, Prediction(document.id, flags=(document.unread or EMPTY,))
                     continue
                 score = free_score(document.text, pooled)
                 raised = flags(document.text, sentence_texts(document, pooled), None)
@@ -164,7 +164,7 @@ class RunScorer:
                 by_choice: dict[Choice | None, list[tuple[int, Record]]] = {}
                 for (document, pooled), at in zip(chunk, places, strict=False):
                     if pooled is None:
-                        yield at, None, Prediction(document.id, flags=(EMPTY,))
+                        yield at, None, Prediction(document.id, flags=(document.unread or EMPTY,))
                     else:
                         by_choice.setdefault(choices[at], []).append((at, pooled))
                 for choice, members in by_choice.items():

@@ -124,7 +124,7 @@ BAD = {
     "broken.jsonl": ('{"text": "a"}\n{"text": \n', "line 2"),
     "list.json": ('[{"text": ["a", "b"]}]', "record 1.*holds a list"),
     "deep.json": ("[" * 100_000, "nested deeper"),
-    "deep.jsonl": ('{"text": "a"}\n' + '{"a":' * 70 + "1" + "}" * 70, "line 2 is nested"),
+    "deep.jsonl": ('{"text": "a"}\n' + '{"a":' * 70 + "1" + "}" * 70, "line 2: nested"),
     "formula.xlsx": (workbook(a=[["text", "score"], ["Fine.", "=1+2"]]), "row 2.*formula"),
     "sheets.xlsx": (workbook(a=[["text"], ["One."]], b=[["text"], ["Two."]]), "--sheet"),
     "fake.xlsx": ("text\nOne.\n", "not a readable xlsx"),
@@ -132,7 +132,7 @@ BAD = {
     "fake.parquet": ("text\nOne.\n", "not a readable Parquet"),
     "swollen.parquet": (pd.DataFrame({"text": ["ab " * 70_000] * 100}).to_parquet(), "limit"),
     "absent.csv": (None, "no file or folder"),
-    "essay.docx": ("PK", "extension"),
+    "essay.odt": ("PK", "extension"),
 }
 
 
@@ -152,7 +152,9 @@ def test_subfolders_are_labels_and_clutter_is_ignored(read, tmp_path):
     corpus = read(None, "texts")
     labelled = [(d.id, d.label) for d in corpus.documents]
     assert labelled == [("high/a", "high"), ("low/2", "low"), ("low/10", "low")]
-    assert [skipped.reason for skipped in corpus.skipped] == ["not a .txt file"]
+    assert [skipped.reason for skipped in corpus.skipped] == [
+        "none of .txt, .md, .html, .docx, .pdf"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,8 @@ def test_two_candidates_for_the_label_are_not_guessed_between(read):
 
 def test_scoring_takes_empty_texts_and_unreadable_labels(read):
     assert read(scored("1 2 OT"), for_scoring=True).task is None
-    assert [d.text for d in read("id,text\n1,\n2,\u200b\n", for_scoring=True).documents] == [""] * 2
+    blank = read("id,text\n1,\n2,\u200b\n", for_scoring=True, encoding="utf-8")
+    assert [d.text for d in blank.documents] == [""] * 2
     with pytest.raises(CohpipeError, match="empty"):
         read("id,text\n1,\n")
 

@@ -7,28 +7,45 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from cohpipe.corpora.cells import ID_NAMES, expected_names, name_key
+from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.grid import HEADER_SEARCH_ROWS, Line, find_header, grid_table
 from cohpipe.corpora.notices import log
-from cohpipe.corpora.table import Table
+from cohpipe.corpora.raw import RawTable
+from cohpipe.corpora.text import read_text
 from cohpipe.errors import CohpipeError
 
 _SEPARATORS = ",\t;|"
 _ONE_COLUMN = "\ud800"  # a separator that decoded text cannot hold
 _SAMPLE = 300_000
+_QUOTED_HEADER = re.compile(r'"[^"\n]*"([ ,;\t])"[^"\n]*"(\1"[^"\n]*")*\n')  # R's, among others
 _QUOTING = "Put such a text in double quotes and double the quotes inside it, or save as xlsx."
 
 
-def read_delimited(text: str, name: str, expected: Collection[str], usual: str = ",") -> Table:
+def read(content: bytes, name: str, spec: CorpusSpec, usual: str = ",") -> RawTable:
+    return read_delimited(
+        read_text(content, name, spec.encoding), name, expected_names(spec), usual
+    )
+
+
+def read_delimited(text: str, name: str, expected: Collection[str], usual: str = ",") -> RawTable:
     text = without_fence(text)
     with _long_cells():
         if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
             text, separator = text[declared.end() :], declared[1]
+        elif quoted_header := _QUOTED_HEADER.match(text):
+            separator = quoted_header[1]
+            text = _with_doubled_quotes(text, separator)
         else:
             separator = _separator(text, expected, usual)
         header = find_header(_sample(text, separator), expected)
         later = header.cells[1:] if header else []
         spaced = bool(later) and all(cell.startswith(" ") for cell in later)
         lines = _parse(text, name, separator, spaced, expected)
+    if _has_row_names(text, separator, lines):
+        log.info("%s has row names, as R writes them. They are the first column.", name)
+        has_id = any(name_key(cell) in ID_NAMES for cell in lines[0].cells)
+        lines[0] = Line(1, ["row" if has_id else "id", *lines[0].cells])
     _check_widths(name, lines, expected)
     return grid_table(name, lines, expected)
 
@@ -52,6 +69,28 @@ def _long_cells() -> Iterator[None]:
         yield
     finally:
         csv.field_size_limit(before)
+
+
+def _with_doubled_quotes(text: str, separator: str) -> str:
+    """R's write.table puts a backslash before a quote, which no CSV reader accepts."""
+    if '\\"' in text:
+        try:
+            list(csv.reader(io.StringIO(text), delimiter=separator, strict=True))
+        except csv.Error:
+            return text.replace('\\"', '""')
+    return text
+
+
+def _has_row_names(text: str, separator: str, lines: list[Line]) -> bool:
+    """R leaves the first cell of the header out. A stray separator in each row can look the same,
+    so the row names must be quoted like the header, or the separator a tab."""
+    body = [line for line in lines[1:] if line.filled]
+    if not body or any(len(line.cells) != len(lines[0].cells) + 1 for line in body):
+        return False
+    names = {line.cells[0] for line in body}
+    quoted = text.startswith('"') and f'"\n"{body[0].cells[0]}"{separator}' in text
+    bare = separator == "\t" and not any(" " in each for each in names)
+    return len(names) == len(body) and any(line.cells[-1] for line in body) and (quoted or bare)
 
 
 def _sample(text: str, separator: str) -> list[Line]:

@@ -6,7 +6,7 @@ from statistics import median_high
 
 from cohpipe.corpora.cells import name_key, number, tidy
 from cohpipe.corpora.notices import counted, log, quoted
-from cohpipe.corpora.table import Row, Table
+from cohpipe.corpora.raw import RawRow, RawTable
 from cohpipe.errors import CohpipeError
 
 HEADER_SEARCH_ROWS = 40
@@ -45,7 +45,7 @@ def find_header(lines: Sequence[Line], expected: Collection[str]) -> Line | None
     return best if best.hits(expected) else full
 
 
-def grid_table(name: str, lines: Sequence[Line], expected: Collection[str]) -> Table:
+def grid_table(name: str, lines: Sequence[Line], expected: Collection[str]) -> RawTable:
     start = next((i for i, line in enumerate(lines) if line.filled), 0)
     header = find_header(lines[start:], expected)
     if header is None:
@@ -66,11 +66,14 @@ def grid_table(name: str, lines: Sequence[Line], expected: Collection[str]) -> T
         for line in lines
         if line.number > header.number and (line.filled or (alone and line.cells == [""]))
     ]
+    if extra := _survey_rows(header, body):
+        log.info("%s is a survey export. Left out %s.", name, counted(extra, "more header row"))
+        body = body[extra:]
     if again := {line.number for line in body if line.cells == header.cells and not alone}:
         log.info("%s repeats its header in row %d. Left that out.", name, min(again))
     columns = _column_names(name, header, body)
     rows = tuple(
-        Row(
+        RawRow(
             f"{name}, row {line.number}",
             {c: line.cells[i] if i < len(line.cells) else "" for i, c in columns.items()},
             {columns[i]: fault for i, fault in line.faults.items() if i in columns},
@@ -78,7 +81,21 @@ def grid_table(name: str, lines: Sequence[Line], expected: Collection[str]) -> T
         for line in body
         if line.number not in again
     )
-    return Table(name, tuple(columns.values()), rows)
+    return RawTable(name, tuple(columns.values()), rows)
+
+
+def _survey_rows(header: Line, body: Sequence[Line]) -> int:
+    """How many rows below the header hold the questions' wording, or the survey tool's codes."""
+    for count, line in enumerate(body[:2], 1):
+        if any(cell.startswith('{"ImportId"') for cell in line.cells):  # Qualtrics
+            return count
+    if not body or body[0].cells == header.cells:
+        return 0
+    pairs = zip(header.cells, body[0].cells, strict=False)
+    echoes = sum(name_key(name) == name_key(cell) != "" for name, cell in pairs)
+    has_data = any(number(cell) is not None for cell in body[0].cells)
+    is_wording = echoes >= 2 and not has_data
+    return int(is_wording or "Open-Ended Response" in body[0].cells)  # the latter is SurveyMonkey's
 
 
 def _column_names(name: str, header: Line, body: Sequence[Line]) -> dict[int, str]:

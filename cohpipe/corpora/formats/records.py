@@ -4,16 +4,23 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from cohpipe.corpora.cells import name_key
+from cohpipe.corpora.cells import expected_names, name_key
+from cohpipe.corpora.chats import is_chat
+from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.delimited import without_fence
 from cohpipe.corpora.notices import log, quoted
-from cohpipe.corpora.table import Row, Table, record_row, table_of, too_deep
+from cohpipe.corpora.raw import RawRow, RawTable, record_row, table_of, too_deep
+from cohpipe.corpora.text import read_text
 from cohpipe.errors import CohpipeError
 
 _DECODER = json.JSONDecoder(strict=False)  # lets a raw tab or line break stand in a string
 
 
-def read_json(text: str, name: str, expected: Collection[str]) -> Table:
+def read(content: bytes, name: str, spec: CorpusSpec) -> RawTable:
+    return read_json(read_text(content, name, spec.encoding), name, expected_names(spec))
+
+
+def read_json(text: str, name: str, expected: Collection[str]) -> RawTable:
     """One JSON value or a sequence of them, whatever the file's extension says."""
     values = parse_values(without_fence(text), name)
     if not values:
@@ -64,6 +71,8 @@ def column_records(columns: Mapping[Any, list[Any]], name: str) -> list[dict[Any
 
 
 def _records(value: Any, name: str, expected: Collection[str]) -> list[Any]:
+    if is_chat(value) or (isinstance(value, dict) and any(map(is_chat, value.values()))):
+        return [value]
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     kinds = {type(inner) for inner in value.values()}
@@ -99,13 +108,15 @@ def _records(value: Any, name: str, expected: Collection[str]) -> list[Any]:
     return [value] if value else []
 
 
-def _table(name: str, records: Iterable[tuple[str, Any]]) -> Table:
-    rows: list[Row] = []
+def _table(name: str, records: Iterable[tuple[str, Any]]) -> RawTable:
+    rows: list[RawRow] = []
     bare = True
     for where, record in records:
         if isinstance(record, dict):
             rows.append(record_row(record, where))
             bare = False
+        elif is_chat(record):
+            rows.append(record_row({"messages": record}, where))
         elif isinstance(record, str | None):
             rows.append(record_row({"text": record}, where))
         else:

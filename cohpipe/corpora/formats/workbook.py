@@ -1,18 +1,19 @@
 """Excel workbooks."""
 
+import io
 import re
 import warnings
 import zipfile
-from collections.abc import Collection
 from contextlib import ExitStack, closing
 from itertools import islice, repeat
-from pathlib import Path
 from typing import Any
 
-from cohpipe.corpora.archives import check_zip
+from cohpipe.corpora.archives import check_expansion, unpacked_size
+from cohpipe.corpora.cells import asked_names, expected_names, name_key
+from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.grid import HEADER_SEARCH_ROWS, Line, find_header, grid_table
 from cohpipe.corpora.notices import listed, log, quoted
-from cohpipe.corpora.table import Table, cell_text
+from cohpipe.corpora.raw import RawTable, cell_text
 from cohpipe.corpora.text import encodable
 from cohpipe.errors import CohpipeError
 
@@ -25,11 +26,11 @@ _UNCALCULATED = (
 )
 
 
-def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str | None) -> Table:
+def read(content: bytes, name: str, spec: CorpusSpec) -> RawTable:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns of styles and extensions it drops
-            title, lines = _read(path, name, expected, sheet)
+            title, lines = _read(content, name, spec)
     except (CohpipeError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -37,34 +38,34 @@ def read_workbook(path: Path, name: str, expected: Collection[str], sheet: str |
             f"{name} is not a readable xlsx workbook ({type(error).__name__}). It may be empty, "
             "damaged or protected by a password. Save it again as xlsx or CSV."
         ) from error
-    return grid_table(f"{name}, sheet {quoted(title)}" if title else name, lines, expected)
+    return grid_table(
+        f"{name}, sheet {quoted(title)}" if title else name, lines, expected_names(spec)
+    )
 
 
-def _read(
-    path: Path, name: str, expected: Collection[str], sheet: str | None
-) -> tuple[str | None, list[Line]]:
+def _read(content: bytes, name: str, spec: CorpusSpec) -> tuple[str | None, list[Line]]:
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(path) as archive:
-        check_zip(path, archive)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        fix = "If you trust it, save it as CSV and read that."
+        check_expansion(name, len(content), unpacked_size(archive), fix)
         sheets = (member for member in archive.namelist() if "worksheets/" in member)
         has_formulas = any(_FORMULA.search(archive.read(member)) for member in sheets)
     with ExitStack() as stack:
 
         def book(*, values: bool) -> Any:
-            file = stack.enter_context(path.open("rb"))
+            file = io.BytesIO(content)
             opened = load_workbook(file, read_only=True, data_only=values, keep_links=False)
             return stack.enter_context(closing(opened))
 
         worksheets = book(values=True).worksheets
-        chosen = _choose_sheet(worksheets, name, expected, sheet)
+        chosen = _choose_sheet(worksheets, name, spec)
         formulas = book(values=False)[chosen.title] if has_formulas else None
         return chosen.title if len(worksheets) > 1 else None, _lines(chosen, formulas)
 
 
-def _choose_sheet(
-    sheets: list[Any], name: str, expected: Collection[str], asked: str | None
-) -> Any:
+def _choose_sheet(sheets: list[Any], name: str, spec: CorpusSpec) -> Any:
+    asked, expected = spec.sheet, expected_names(spec)
     titles = [sheet.title for sheet in sheets]
     choose = f"Its sheets: {listed(titles, 40)}. Choose one with --sheet."
     if asked is not None:
@@ -77,12 +78,23 @@ def _choose_sheet(
     if len(sheets) == 1:
         return sheets[0]
 
-    def merit(sheet: Any) -> tuple[bool, ...]:
-        lines = _lines(sheet, None, HEADER_SEARCH_ROWS)
-        header = find_header(lines, expected)
+    tops = {sheet.title: _lines(sheet, None, HEADER_SEARCH_ROWS) for sheet in sheets}
+    headers = {title: find_header(lines, expected) for title, lines in tops.items()}
+
+    def merit(sheet: Any) -> tuple[int, ...]:
+        """A codebook lists the same names as the data, but down a column."""
+        lines, header = tops[sheet.title], headers[sheet.title]
         if header is None or header is lines[-1]:
             return ()
-        return header.hits(expected) > 0, header.filled > 1, sheet.sheet_state == "visible"
+        others = (other for other in headers.values() if other and other is not header)
+        names = {name_key(cell) for other in others for cell in other.cells} - {""}
+        return (
+            header.hits(asked_names(spec)),
+            len({name_key(c) for x in lines if x.hits(names) == 1 for c in x.cells} & names) < 2,
+            header.hits(expected) > 0,
+            header.filled > 1,
+            sheet.sheet_state == "visible",
+        )
 
     merits = [merit(sheet) for sheet in sheets]
     if max(merits) and merits.count(max(merits)) > 1:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.named import asap, cohesentia, ellipse, gcdc, nyt, toefl
+from cohpipe.corpora.raw import RawCorpus
 
-READERS: dict[str, Callable[[CorpusSpec], Source]] = {
+READERS: dict[str, Callable[[CorpusSpec], RawCorpus]] = {
     "gcdc": gcdc.read,
     "toefl": toefl.read,
     "nyt": nyt.read,

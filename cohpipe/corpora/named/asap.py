@@ -2,42 +2,41 @@
 
 from dataclasses import replace
 
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.cells import name_key, number, number_text
 from cohpipe.corpora.columns import match_column
 from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.corpora.formats.file import read_path
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.formats import read_table
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import log
-from cohpipe.corpora.table import Row, table_of
+from cohpipe.corpora.raw import RawCorpus, RawRow, table_of
 from cohpipe.scale import Scale
 
 _RANGES = ((2, 12), (1, 6), (0, 3), (0, 3), (0, 4), (0, 4), (0, 30), (0, 60))
 SCALES = {str(n): Scale(float(low), float(high), 1.0) for n, (low, high) in enumerate(_RANGES, 1)}
 _SUMMED_SETS = ("1", "7", "8")
 _RATERS = ("rater1_domain1", "rater2_domain1")
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "asap", "training_set_rel3.tsv", "Get it from https://www.kaggle.com/c/asap-aes."
 )
 
 
-def read(spec: CorpusSpec) -> Source:
-    root = _LAYOUT.root(spec)
-    files = [root] if root.is_file() else layout.find_files(root, r"training_set_rel3\.(tsv|xlsx)")
+def read(spec: CorpusSpec) -> RawCorpus:
+    root = _EXPECTED.root(spec)
+    files = [root] if root.is_file() else common.find_files(root, r"training_set_rel3\.(tsv|xlsx)")
     if not files:
-        raise _LAYOUT.missing(root)
-    table = read_path(min(files, key=lambda path: path.suffix.lower() != ".tsv"), spec)
+        raise _EXPECTED.missing(root)
+    table = read_table(min(files, key=lambda path: path.suffix.lower() != ".tsv"), spec)
     needed = ("essay_id", "essay_set", "essay")
-    layout.require_columns(table, "ASAP", *needed)
-    rows = layout.respelled(table, (*needed, *_RATERS))
+    common.require_columns(table, "ASAP", *needed)
+    rows = common.respelled(table, (*needed, *_RATERS))
     if len(sets := sorted({row.cells["essay_set"] for row in rows})) < len(SCALES):
         log.info("Reading part of ASAP: %s has only the sets %s.", table.name, ", ".join(sets))
 
-    usual = layout.chosen_label(spec, "domain1_score") == "domain1score"
+    usual = common.chosen_label(spec, "domain1_score") == "domain1score"
     raters: tuple[str, ...] = ()
     if usual and rows and all(rater in rows[0].cells for rater in _RATERS):
         rows, raters = [_with_scaled_ratings(row) for row in rows], ("rating1", "rating2")
-    filled = layout.with_defaults(
+    filled = common.with_defaults(
         spec,
         text_column="essay",
         id_column="essay_id",
@@ -46,10 +45,10 @@ def read(spec: CorpusSpec) -> Source:
         rater_columns=raters,
     )
     by_set = name_key(filled.group_column or "") == "essayset"
-    return Source(table_of(table.name, rows), filled, SCALES if usual and by_set else {})
+    return RawCorpus(table_of(table.name, rows), filled, SCALES if usual and by_set else {})
 
 
-def _with_scaled_ratings(row: Row) -> Row:
+def _with_scaled_ratings(row: RawRow) -> RawRow:
     """Where the score is the sum of two ratings, a doubled rating is on the score's scale."""
     factor = 2 if row.cells["essay_set"].strip() in _SUMMED_SETS else 1
     ratings = {}

@@ -5,15 +5,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.cells import name_key
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.download import Pinned, fetch
 from cohpipe.corpora.formats.records import parse_values
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import log, quoted
-from cohpipe.corpora.table import Row, record_row, table_of
-from cohpipe.corpora.text import clean_text, decode, read_bytes
+from cohpipe.corpora.raw import RawCorpus, RawRow, record_row, table_of
+from cohpipe.corpora.text import clean_text, read_bytes, read_text
 from cohpipe.errors import CohpipeError
 
 _AT = ("AviyaMn/CoheSentia", "891891af4d38518df2f305fa20a12bc9e63fd2e3")
@@ -31,19 +30,19 @@ FILES = (
 )
 _PROTOCOLS = ("IncrementalData", "HolisticData")
 _LABEL = "IncrementalData.consensus_score"
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "cohesentia",
     "TrainData.json and TestData.json",
     "Add --download to fetch it from https://github.com/AviyaMn/CoheSentia.",
 )
 
 
-def read(spec: CorpusSpec) -> Source:
-    files = _locate(_LAYOUT.root(spec), spec.download)
-    table = table_of("cohesentia", (row for path in files for row in _stories(path)))
-    label = layout.chosen_label(spec, _LABEL)
+def read(spec: CorpusSpec) -> RawCorpus:
+    files = _locate(_EXPECTED.root(spec), spec.download)
+    table = table_of("cohesentia", (row for path in files for row in _stories(path, spec)))
+    label = common.chosen_label(spec, _LABEL)
     protocol = next((p for p in _PROTOCOLS if label == name_key(f"{p}.consensus_score")), None)
-    filled = layout.with_defaults(
+    filled = common.with_defaults(
         spec,
         text_column="Text",
         id_column="id",
@@ -51,7 +50,7 @@ def read(spec: CorpusSpec) -> Source:
         rater_columns=tuple(c for c in table.columns if c.startswith(f"{protocol}.scores.")),
         scale=(1, 5, 1) if protocol else None,
     )
-    return Source(table, filled)
+    return RawCorpus(table, filled)
 
 
 def _locate(root: Path, download: bool) -> list[Path]:
@@ -59,17 +58,17 @@ def _locate(root: Path, download: bool) -> list[Path]:
         return [root]
     if download:
         return [fetch(file, root) for file in FILES]
-    found = layout.by_name(layout.find_files(root, r"(Train|Test)Data\.json"))
+    found = common.by_name(common.find_files(root, r"(Train|Test)Data\.json"))
     files = [found[file.name.lower()] for file in FILES if file.name.lower() in found]
     if not files:
-        raise _LAYOUT.missing(root)
+        raise _EXPECTED.missing(root)
     if len(files) < len(FILES):
         log.info("Reading part of CoheSentia: %s has only %s.", root, files[0].name)
     return files
 
 
-def _stories(path: Path) -> list[Row]:
-    values = parse_values(decode(read_bytes(path), str(path)), str(path))
+def _stories(path: Path, spec: CorpusSpec) -> list[RawRow]:
+    values = parse_values(read_text(read_bytes(path), str(path), spec.encoding), str(path))
     where = str(path)
     rows = []
     try:

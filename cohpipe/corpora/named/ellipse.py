@@ -2,17 +2,14 @@
 
 from pathlib import Path
 
-from cohpipe.corpora.archives import zip_members
-from cohpipe.corpora.build import Source
-from cohpipe.corpora.cells import expected_names, name_key
+from cohpipe.corpora.archives import is_shown, open_zip, zip_member
+from cohpipe.corpora.cells import name_key
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.download import Pinned, fetch
-from cohpipe.corpora.formats.delimited import read_delimited
-from cohpipe.corpora.formats.file import read_path
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.formats import delimited, read_table
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import log
-from cohpipe.corpora.table import Row, Table, table_of
-from cohpipe.corpora.text import decode
+from cohpipe.corpora.raw import RawCorpus, RawRow, RawTable, table_of
 
 _AT = ("scrosseye/ELLIPSE-Corpus", "b5f4469611d2596810d31d1a60921e54ce97ad07")
 FILES = (
@@ -26,7 +23,7 @@ FILES = (
 _PASSWORD = b"ellipse_test"  # published in the corpus's README
 _TRAITS = ("Overall", "Cohesion", "Syntax", "Vocabulary", "Phraseology", "Grammar", "Conventions")
 _IDS = ("text_id_kaggle", "text_id")
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "ellipse",
     "ELLIPSE_Final_github_train.csv, ELLIPSE_Final_github_test.zip, another ellipse*.csv, or "
     "Kaggle's train.csv",
@@ -35,48 +32,53 @@ _LAYOUT = layout.Layout(
 )
 
 
-def read(spec: CorpusSpec) -> Source:
-    root = _LAYOUT.root(spec)
+def read(spec: CorpusSpec) -> RawCorpus:
+    root = _EXPECTED.root(spec)
     if root.is_file():
         files = [root]
     elif spec.download:
         files = [fetch(file, root) for file in FILES]
     else:
         files = _locate(root)
-    rows: list[Row] = []
+    rows: list[RawRow] = []
     for table in (table for path in files for table in _tables(path, spec)):
-        layout.require_columns(table, "ELLIPSE", spec.text_column or "full_text")
-        rows += layout.respelled(table, ("full_text", *_IDS, *_TRAITS))
+        common.require_columns(table, "ELLIPSE", spec.text_column or "full_text")
+        rows += common.respelled(table, ("full_text", *_IDS, *_TRAITS))
     if not root.is_file():
         log.info("Reading ELLIPSE from %s.", ", ".join(map(str, files)))
     table = table_of(str(files[0]) if len(files) == 1 else "ellipse", rows)
-    is_trait = layout.chosen_label(spec, "Cohesion") in map(name_key, _TRAITS)
-    filled = layout.with_defaults(
+    is_trait = common.chosen_label(spec, "Cohesion") in map(name_key, _TRAITS)
+    filled = common.with_defaults(
         spec,
         text_column="full_text",
         id_column=next((name for name in _IDS if name in table.columns), None),
         label_column="Cohesion" if "Cohesion" in table.columns else None,
         scale=(1, 5, 0.5) if is_trait else None,
     )
-    return Source(table, filled)
+    return RawCorpus(table, filled)
 
 
 def _locate(root: Path) -> list[Path]:
-    found = layout.by_name(layout.find_files(root, r"ellipse.*\.(csv|zip)|train\.csv"))
+    found = common.by_name(common.find_files(root, r"ellipse.*\.(csv|zip)|train\.csv"))
     stem = "ellipse_final_github"
     test = found.get(f"{stem}_test.csv") or found.get(f"{stem}_test.zip")
     official = [path for path in (found.get(f"{stem}_train.csv"), test) if path]
     samples = [path for name, path in found.items() if name[0] == "e" and name.endswith(".csv")]
     if files := official or samples or [path for n, path in found.items() if n == "train.csv"]:
         return files
-    raise _LAYOUT.missing(root)
+    raise _EXPECTED.missing(root)
 
 
-def _tables(path: Path, spec: CorpusSpec) -> list[Table]:
+def _tables(path: Path, spec: CorpusSpec) -> list[RawTable]:
     if path.suffix.lower() != ".zip":
-        return [read_path(path, spec)]
-    members = zip_members(path, ".csv", _PASSWORD)
-    named = {f"{path}, {name}": content for name, content in members.items()}
-    return [
-        read_delimited(decode(c, name), name, expected_names(spec)) for name, c in named.items()
-    ]
+        return [read_table(path, spec)]
+    with open_zip(path) as archive:
+        members = {
+            f"{path}, {Path(member.filename).name}": member
+            for member in archive.infolist()
+            if is_shown(member.filename) and member.filename.lower().endswith(".csv")
+        }
+        return [
+            delimited.read(zip_member(archive, member, name, _PASSWORD), name, spec)
+            for name, member in members.items()
+        ]

@@ -1,11 +1,10 @@
 """The Grammarly Corpus of Discourse Coherence (Lai and Tetreault 2018)."""
 
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.corpora.formats.file import read_path
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.formats import read_table
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import counted, log
-from cohpipe.corpora.table import Row, table_of
+from cohpipe.corpora.raw import RawCorpus, RawRow, table_of
 from cohpipe.corpora.text import is_blank
 from cohpipe.errors import CohpipeError
 
@@ -15,27 +14,27 @@ _RATERS = {
     "labelm": tuple(f"ratingM{n}" for n in range(1, 6)),
 }
 _COLUMNS = ("text_id", "text", "labelA", "labelM", *_RATERS["labela"], *_RATERS["labelm"])
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "gcdc",
     "{Clinton,Enron,Yahoo,Yelp}_{train,test}.csv, in one folder or one for each domain",
     "Request it through https://github.com/aylai/GCDC-corpus.",
 )
 
 
-def read(spec: CorpusSpec) -> Source:
-    root = _LAYOUT.root(spec)
-    files = layout.by_name(layout.find_files(root, rf"({'|'.join(DOMAINS)})_(train|test)\.csv"))
+def read(spec: CorpusSpec) -> RawCorpus:
+    root = _EXPECTED.root(spec)
+    files = common.by_name(common.find_files(root, rf"({'|'.join(DOMAINS)})_(train|test)\.csv"))
     if not files:
-        raise _LAYOUT.missing(root)
-    rows: list[Row] = []
+        raise _EXPECTED.missing(root)
+    rows: list[RawRow] = []
     absent = []
     for domain in DOMAINS:
         for part in ("train", "test"):
             name = f"{domain}_{part}.csv"
             if path := files.get(name.lower()):
-                table = read_path(path, spec)
-                layout.require_columns(table, "GCDC", "text_id", "text")
-                rows += layout.respelled(table, _COLUMNS, domain=domain, split=part)
+                table = read_table(path, spec)
+                common.require_columns(table, "GCDC", "text_id", "text")
+                rows += common.respelled(table, _COLUMNS, domain=domain, split=part)
             else:
                 absent.append(name)
     if absent:
@@ -43,8 +42,8 @@ def read(spec: CorpusSpec) -> Source:
     _check_yelp(rows)
 
     table = table_of("gcdc", rows)
-    raters = _RATERS.get(layout.chosen_label(spec, "labelA"))
-    filled = layout.with_defaults(
+    raters = _RATERS.get(common.chosen_label(spec, "labelA"))
+    filled = common.with_defaults(
         spec,
         text_column="text",
         id_column="text_id",
@@ -56,10 +55,10 @@ def read(spec: CorpusSpec) -> Source:
         label_order=("1", "2", "3") if raters and spec.task != "regression" else (),
         scale=(1, 3, 1) if raters else None,
     )
-    return Source(table, filled)
+    return RawCorpus(table, filled)
 
 
-def _check_yelp(rows: list[Row]) -> None:
+def _check_yelp(rows: list[RawRow]) -> None:
     empty = sum(row.cells["domain"] == "Yelp" and is_blank(row.cells["text"]) for row in rows)
     message = (
         f"GCDC's Yelp files have {counted(empty, 'empty text')}, as they are distributed without "

@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cohpipe.corpora.archives import tar_members
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.corpus import CorpusSpec, Skipped
-from cohpipe.corpora.formats.folder import walk
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.folders import walk
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import log, quoted
-from cohpipe.corpora.table import Row, table_of
-from cohpipe.corpora.text import decode, read_bytes
+from cohpipe.corpora.raw import RawCorpus, RawRow, table_of
+from cohpipe.corpora.text import read_bytes, read_text
 from cohpipe.errors import CohpipeError
 
 CLASSES = ("typical", "verygood")
 _PARTS = {"trn": "train", "dev": "validation", "tst": "test"}
 _LINE = re.compile(r"([0-9]{4})_([0-9]{2})_([0-9]{2})_([0-9]+)(\.xml)?")
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "nyt",
     "the lists {verygood,typical}_{trn,dev,tst}.list, and the articles as data/YEAR/MONTH.tgz "
     "or data/YEAR/MONTH/DAY/*.xml",
@@ -43,20 +42,20 @@ class _Entry:
         return f"{self.year}_{self.month}_{self.day}_{self.number}"
 
 
-def read(spec: CorpusSpec) -> Source:
-    root = _LAYOUT.root(spec)
+def read(spec: CorpusSpec) -> RawCorpus:
+    root = _EXPECTED.root(spec)
     pattern = r"(verygood|typical)_(trn|dev|tst)\.list"
-    lists = layout.by_name(layout.find_files(root, pattern))
+    lists = common.by_name(common.find_files(root, pattern))
     if not lists and root.is_dir():  # --data may name the articles' own folder
-        lists = layout.by_name(root.resolve().parent.glob("*.list"))
+        lists = common.by_name(root.resolve().parent.glob("*.list"))
     entries = list(_entries(lists))
     if not entries:
-        raise _LAYOUT.missing(root)
+        raise _EXPECTED.missing(root)
     texts = _texts(root if root.is_dir() else root.parent, entries)
     if not texts:
-        raise _LAYOUT.missing(root)
+        raise _EXPECTED.missing(root)
     rows = [
-        Row(
+        RawRow(
             entry.where,
             {"id": entry.id, "text": texts[entry.id], "label": entry.label}
             | {"split": entry.part, "year": entry.year},
@@ -69,15 +68,15 @@ def read(spec: CorpusSpec) -> Source:
         for entry in entries
         if entry.id not in texts
     ]
-    filled = layout.with_defaults(
+    filled = common.with_defaults(
         spec,
         text_column="text",
         id_column="id",
         label_column="label",
         split_column="split",
-        label_order=CLASSES if layout.chosen_label(spec, "label") == "label" else (),
+        label_order=CLASSES if common.chosen_label(spec, "label") == "label" else (),
     )
-    return Source(table_of("nyt", rows, unread), filled)
+    return RawCorpus(table_of("nyt", rows, unread), filled)
 
 
 def _entries(lists: dict[str, Path]) -> Iterator[_Entry]:
@@ -88,7 +87,7 @@ def _entries(lists: dict[str, Path]) -> Iterator[_Entry]:
                 if lists:
                     log.info("Reading part of NYT: there is no %s.", name)
                 continue
-            for number, line in enumerate(decode(read_bytes(path), str(path)).split("\n"), 1):
+            for number, line in enumerate(read_text(read_bytes(path), str(path)).split("\n"), 1):
                 where = f"{path}, line {number}"
                 if match := _LINE.fullmatch(line.strip()):
                     yield _Entry(where, label, part, match[1], match[2], match[3], match[4])

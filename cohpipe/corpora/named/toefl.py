@@ -2,20 +2,18 @@
 
 from pathlib import Path, PurePath
 
-from cohpipe.corpora.build import Source
 from cohpipe.corpora.cells import name_key
 from cohpipe.corpora.corpus import CorpusSpec, Skipped
 from cohpipe.corpora.formats.delimited import read_delimited
-from cohpipe.corpora.formats.folder import read_text_file
-from cohpipe.corpora.named import layout
+from cohpipe.corpora.named import common
 from cohpipe.corpora.notices import log
-from cohpipe.corpora.table import Row, table_of
-from cohpipe.corpora.text import decode, read_bytes
+from cohpipe.corpora.raw import RawCorpus, RawRow, table_of
+from cohpipe.corpora.text import read_bytes, read_text
 
 LEVELS = ("low", "medium", "high")
 _COLUMNS = ("Filename", "Prompt", "Language", "Score Level")
 _INDEX = r"index(-training|-dev|-test)?\.csv"
-_LAYOUT = layout.Layout(
+_EXPECTED = common.Expected(
     "toefl",
     "index.csv and responses/original/*.txt, as under "
     "ETS_Corpus_of_Non-Native_Written_English/data/text",
@@ -23,32 +21,33 @@ _LAYOUT = layout.Layout(
 )
 
 
-def read(spec: CorpusSpec) -> Source:
-    root = _LAYOUT.root(spec)
+def read(spec: CorpusSpec) -> RawCorpus:
+    root = _EXPECTED.root(spec)
     indexes, essays = _locate(root)
     rows, unread = [], []
-    for entry in (row for index in indexes for row in _entries(index)):
+    for entry in (row for index in indexes for row in _entries(index, spec.encoding)):
         file = PurePath(entry.cells["Filename"].strip()).stem
         path = essays / f"{file}.txt"
         if not path.is_file():
             unread.append(Skipped(str(path), f"missing, although {entry.where} lists it"))
             continue
         prompt = prompt_name(entry.cells["Prompt"])
-        cells = {"id": file, "text": read_text_file(path), "Prompt": prompt}
-        rows.append(Row(entry.where, {**entry.cells, **cells}))
+        text = read_text(read_bytes(path), str(path), spec.encoding).rstrip()
+        cells = {"id": file, "text": text, "Prompt": prompt}
+        rows.append(RawRow(entry.where, {**entry.cells, **cells}))
     if not rows:
-        raise _LAYOUT.missing(root)
+        raise _EXPECTED.missing(root)
     if len(prompts := sorted({row.cells["Prompt"] for row in rows})) < 8:
         log.info("Reading part of TOEFL11: %s has only %s.", root, ", ".join(prompts))
-    filled = layout.with_defaults(
+    filled = common.with_defaults(
         spec,
         text_column="text",
         id_column="id",
         label_column="Score Level",
         group_column="Prompt",
-        label_order=LEVELS if layout.chosen_label(spec, "Score Level") == "scorelevel" else (),
+        label_order=LEVELS if common.chosen_label(spec, "Score Level") == "scorelevel" else (),
     )
-    return Source(table_of("toefl", rows, unread), filled)
+    return RawCorpus(table_of("toefl", rows, unread), filled)
 
 
 def prompt_name(written: str) -> str:
@@ -57,7 +56,7 @@ def prompt_name(written: str) -> str:
 
 
 def _locate(root: Path) -> tuple[list[Path], Path]:
-    found = layout.find_files(root, _INDEX)
+    found = common.find_files(root, _INDEX)
     if not found and root.is_dir():  # --data may name the folder of the essays themselves
         found = [path for above in root.resolve().parents[:2] for path in above.glob("index*.csv")]
     for folder in dict.fromkeys(path.parent for path in found):
@@ -68,15 +67,15 @@ def _locate(root: Path) -> tuple[list[Path], Path]:
                 if essays.name == "tokenized":
                     log.warning("%s has no original responses. Reading the tokenized ones.", folder)
                 return whole or indexes, essays
-    raise _LAYOUT.missing(root)
+    raise _EXPECTED.missing(root)
 
 
-def _entries(index: Path) -> list[Row]:
-    text = decode(read_bytes(index), str(index))
+def _entries(index: Path, encoding: str | None) -> list[RawRow]:
+    text = read_text(read_bytes(index), str(index), encoding)
     first = text.lstrip().partition("\n")[0]
     if "filename" not in first.lower():  # the indexes of the three parts have no header
         names = _COLUMNS if first.count(",") >= 3 else (*_COLUMNS[:2], _COLUMNS[3])
         text = ",".join(names) + "\n" + text
     table = read_delimited(text, str(index), {name_key(name) for name in _COLUMNS})
-    layout.require_columns(table, "TOEFL11", "Filename", "Prompt")
-    return layout.respelled(table, _COLUMNS)
+    common.require_columns(table, "TOEFL11", "Filename", "Prompt")
+    return common.respelled(table, _COLUMNS)

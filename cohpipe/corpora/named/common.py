@@ -9,9 +9,9 @@ from typing import Any
 from cohpipe.corpora.cells import name_key
 from cohpipe.corpora.columns import match_column
 from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.corpora.formats.folder import walk
+from cohpipe.corpora.folders import walk
 from cohpipe.corpora.notices import listed, quoted
-from cohpipe.corpora.table import Row, Table
+from cohpipe.corpora.raw import RawRow, RawTable
 from cohpipe.errors import CohpipeError
 
 _DEEPEST = 8
@@ -19,9 +19,9 @@ _BULK = re.compile("responses|19[89][0-9]|200[0-7]")  # TOEFL11's and NYT's many
 
 
 @dataclass(frozen=True)
-class Layout:
+class Expected:
     name: str
-    expected: str
+    files: str
     origin: str
 
     def root(self, spec: CorpusSpec) -> Path:
@@ -30,7 +30,7 @@ class Layout:
     def missing(self, root: Path) -> CohpipeError:
         absent = "" if root.exists() else ", which does not exist"
         return CohpipeError(
-            f"Cannot find the {self.name} corpus in {root}{absent}. Expected {self.expected}.\n"
+            f"Cannot find the {self.name} corpus in {root}{absent}. Expected {self.files}.\n"
             f"{self.origin} If it is elsewhere, give its folder with --data."
         )
 
@@ -55,7 +55,7 @@ def by_name(paths: Iterable[Path]) -> dict[str, Path]:
     return first
 
 
-def require_columns(table: Table, corpus: str, *names: str) -> list[str]:
+def require_columns(table: RawTable, corpus: str, *names: str) -> list[str]:
     found = [match_column(table.columns, name) for name in names]
     if None in found:
         raise CohpipeError(
@@ -66,12 +66,12 @@ def require_columns(table: Table, corpus: str, *names: str) -> list[str]:
     return [column for column in found if column is not None]
 
 
-def respelled(table: Table, names: Sequence[str], **more: str) -> list[Row]:
+def respelled(table: RawTable, names: Sequence[str], **more: str) -> list[RawRow]:
     """The rows with columns spelled as in `names`, so that files can be joined, and more cells."""
     spelling = {name_key(name): name for name in (*names, *more)}
     new = {column: spelling.get(name_key(column), column) for column in table.columns}
     return [
-        Row(
+        RawRow(
             row.where,
             {new[column]: cell for column, cell in row.cells.items()} | more,
             {new[column]: fault for column, fault in row.faults.items()},

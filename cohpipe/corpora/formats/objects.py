@@ -1,31 +1,21 @@
-"""A corpus from Python objects: strings, records, columns, data frames and Arrow tables."""
+"""Python objects: strings, records, columns, data frames and Arrow tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cohpipe.corpora.build import Source, build_corpus
-from cohpipe.corpora.corpus import Corpus, CorpusSpec
+from cohpipe.corpora.chats import is_chat
+from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.records import column_records
-from cohpipe.corpora.table import Row, is_missing, record_row, table_of
+from cohpipe.corpora.raw import RawCorpus, RawRow, is_missing, record_row, table_of
 from cohpipe.errors import CohpipeError
 
 NAME = "the input"
 
 
-def corpus_from_memory(
-    data: object,
-    spec: CorpusSpec,
-    labels: Sequence[object] | None = None,
-    *,
-    need_labels: bool = False,
-    for_scoring: bool = False,
-    like: Sequence[CorpusSpec] = (),
-) -> Corpus:
-    """One document for each item, in positional order, whatever a data frame's index says."""
+def read(data: object, spec: CorpusSpec, labels: Sequence[object] | None) -> RawCorpus:
+    """One row for each item, in positional order, whatever a data frame's index says."""
     items = _items(data)
-    if not items and for_scoring:
-        return Corpus(spec.corpus or NAME, (), spec)
     rows = [_row(item, f"{NAME}, row {number}") for number, item in enumerate(items, 1)]
     bare = not any(isinstance(item, Mapping) for item in items)
     filled = replace(spec, text_column="text") if bare else spec
@@ -38,13 +28,11 @@ def corpus_from_memory(
             )
         rows = [_labelled(row, value) for row, value in zip(rows, values, strict=True)]
         filled = replace(filled, label_column="label")
-    source = Source(table_of(NAME, rows, made_up=bare), filled)
-    corpus = build_corpus(source, need_labels=need_labels, for_scoring=for_scoring, like=like)
-    return replace(corpus, name=spec.corpus or NAME, spec=spec)
+    return RawCorpus(table_of(NAME, rows, made_up=bare), filled)
 
 
 def _items(data: Any) -> list[Any]:
-    if isinstance(data, str):
+    if isinstance(data, str) or is_chat(data):
         return [data]
     if hasattr(data, "columns") and not hasattr(data, "to_pylist"):  # a data frame
         if len(set(data.columns)) < len(data.columns):
@@ -52,7 +40,7 @@ def _items(data: Any) -> list[Any]:
         data = {column: data[column] for column in data.columns}
     if not isinstance(data, Mapping):
         return _values(data, "The texts")
-    if any(isinstance(value, str) for value in data.values()):
+    if any(isinstance(value, str) or is_chat(value) for value in data.values()):
         return [data]
     columns = {name: _values(values, f'Column "{name}"') for name, values in data.items()}
     return column_records(columns, NAME)
@@ -71,10 +59,10 @@ def _values(values: Any, what: str) -> list[Any]:
     return [v.item() if type(v).__name__ == "Tensor" and not v.ndim else v for v in values]
 
 
-def _row(item: object, where: str) -> Row:
+def _row(item: object, where: str) -> RawRow:
     if isinstance(item, Mapping):
         return record_row(item, where)
-    if isinstance(item, str) or is_missing(item):
+    if is_chat(item) or isinstance(item, str) or is_missing(item):
         return record_row({"text": item}, where)
     raise CohpipeError(
         f"{where} is of type {type(item).__name__}, not a text. "
@@ -82,7 +70,7 @@ def _row(item: object, where: str) -> Row:
     )
 
 
-def _labelled(row: Row, label: object) -> Row:
+def _labelled(row: RawRow, label: object) -> RawRow:
     extra = record_row({"label": label}, row.where)
     faults = {column: fault for column, fault in row.faults.items() if column != "label"}
-    return Row(row.where, {**row.cells, **extra.cells}, {**faults, **extra.faults})
+    return RawRow(row.where, {**row.cells, **extra.cells}, {**faults, **extra.faults})

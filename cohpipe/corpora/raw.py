@@ -6,17 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cohpipe import limits
-from cohpipe.corpora.corpus import Skipped
-from cohpipe.corpora.notices import quoted
+from cohpipe.corpora.corpus import CorpusSpec, Skipped
+from cohpipe.corpora.notices import UnreadableError, quoted
 from cohpipe.corpora.text import decode, encodable
 from cohpipe.errors import CohpipeError
+from cohpipe.scale import Scale
 
 
 @dataclass(frozen=True)
-class Row:
+class RawRow:
     where: str
     cells: Mapping[str, str]
     faults: Mapping[str, str] = field(default_factory=dict)  # harmless until the column is used
+    unread: str = ""  # why a document's file gave no text
 
     def cell(self, column: str | None) -> str:
         if column is None:
@@ -27,24 +29,34 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     name: str
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[RawRow, ...]
     skipped: tuple[Skipped, ...] = ()  # files that were not read
     made_up: bool = False  # whether the reader named the columns, so that none is a guess
 
 
+@dataclass(frozen=True)
+class RawCorpus:
+    """A table and how to read it. A named corpus fills in the flags that the user left out."""
+
+    table: RawTable
+    spec: CorpusSpec
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # by group
+    unmatched: tuple[Skipped, ...] | None = None  # once --scores is joined, its rows with no file
+
+
 def table_of(
-    name: str, rows: Iterable[Row], skipped: Sequence[Skipped] = (), *, made_up: bool = False
-) -> Table:
+    name: str, rows: Iterable[RawRow], skipped: Sequence[Skipped] = (), *, made_up: bool = False
+) -> RawTable:
     """A table with every column that any of its rows has."""
     rows = tuple(rows)
     columns = dict.fromkeys(column for row in rows for column in row.cells)
-    return Table(name, tuple(columns), rows, tuple(skipped), made_up)
+    return RawTable(name, tuple(columns), rows, tuple(skipped), made_up)
 
 
-def record_row(record: Mapping[object, object], where: str) -> Row:
+def record_row(record: Mapping[object, object], where: str) -> RawRow:
     """The row of a record. Nested objects become columns with dotted names."""
     cells: dict[str, str] = {}
     faults: dict[str, str] = {}
@@ -55,11 +67,11 @@ def record_row(record: Mapping[object, object], where: str) -> Row:
             if isinstance(value, Mapping):
                 add(value, f"{column}.")
             elif isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) > 0:
-                cells[column] = json.dumps(value, default=str, skipkeys=True)
+                cells[column] = json.dumps(value, default=_plain, skipkeys=True)
                 faults[column] = "holds a list. Join it into one string, or choose another column."
             elif isinstance(value, bytes):
                 try:
-                    cells[column] = decode(value, where, quiet=True)
+                    cells[column] = decode(value, where).text
                 except CohpipeError:
                     cells[column] = ""
                     faults[column] = "holds binary data, not text. Choose another column."
@@ -68,7 +80,7 @@ def record_row(record: Mapping[object, object], where: str) -> Row:
 
     _check_nesting(record, where)
     add(record, "")
-    return Row(where, cells, faults)
+    return RawRow(where, cells, faults)
 
 
 def cell_text(value: object) -> str:
@@ -89,11 +101,14 @@ def is_missing(value: object) -> bool:
     return not getattr(value, "ndim", 0) and bool(value != value)
 
 
-def too_deep(where: str) -> CohpipeError:
-    return CohpipeError(
-        f"{where} is nested deeper than the limit of {limits.NESTING_DEPTH} levels. "
-        "Give each document as a flat record."
-    )
+def too_deep(where: str) -> UnreadableError:
+    cause = f"nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+    return UnreadableError(where, cause, "Save it with less nesting.")
+
+
+def _plain(value: object) -> object:
+    """What JSON can hold of a value inside a list, such as a NumPy array."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _check_nesting(record: object, where: str) -> None:

@@ -1,0 +1,51 @@
+"""Writing Markdown, the form in which a Word or PDF file's text keeps its blocks.
+
+Only what would be taken for markup is escaped, so a plain essay comes out as plain text.
+"""
+
+import re
+from collections.abc import Sequence
+
+LONGEST_CELL = 50  # words; a table with more in a cell only lays out prose
+
+_MARKUP = re.compile(
+    r"""
+    \\(?=[!-/:-@\[-`{-~]|$)           # an escape or a hard break
+    | ` | ~(?=~) | (?<=~)~
+    | (?<=\S)\* | \*(?=\S)            # not the star of "2 * 3" or of a typed bullet
+    | (?<![^\W_])_ | _(?![^\W_])      # not one inside a word
+    | <(?=[A-Za-z/!?])
+    | \[(?=[^\[\]]*\][(:])
+    | &(?=\#?\w+;)
+    | ^[>|] | ^\#(?=\#*(?:\s|$))
+    """,
+    re.VERBOSE,
+)
+_RULE = re.compile(r"([*_] ?){3,}")  # typed between the parts of a story
+_INVISIBLE = str.maketrans({"\xad": None, "\u2011": "-"})  # soft and non-breaking hyphens
+
+
+def paragraph(text: str, first: str = "", later: str = "") -> str:
+    """`first` and `later` start its lines, as in a list item or a quotation."""
+    lines = [" ".join(line.split()) for line in text.translate(_INVISIBLE).split("\n")]
+    escaped = [line if _RULE.fullmatch(line) else _MARKUP.sub(r"\\\g<0>", line) for line in lines]
+    body = "\n".join(escaped).strip()
+    return first + body.replace("\n", f"\n{later}") if body else ""
+
+
+def heading(text: str, level: int) -> str:
+    return paragraph(" ".join(text.split()), "#" * min(level, 6) + " ")
+
+
+def code(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    width = max(map(len, rows))
+    cells = [[paragraph(" ".join(cell.split())) for cell in row] for row in rows]
+    cells[0] += [""] * (width - len(cells[0]))
+    cells.insert(1, ["---"] * width)
+    lines = (" | ".join(re.sub(r"(?<!\\)\|", r"\|", cell) for cell in row) for row in cells)
+    return "\n".join(f"| {line} |" for line in lines)
