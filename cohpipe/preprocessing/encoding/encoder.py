@@ -1,6 +1,6 @@
 """Documents' subwords to interpolated states, each distinct window encoded once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -48,7 +48,7 @@ class Encoder:
         )
         self.packed = not trainable and can_pack(model.config, device)
         self._layers: list[torch.nn.Module] = []  # up to the highest one read, for fine-tuning
-        self.forward: Callable[[Sequence[Ids]], list[Tensor]]
+        self.forward: PackedForward | PaddedForward
         if self.packed:
             self.forward = PackedForward(model, layers, recipe.precision)
             if recipe.precision == "int8":

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from cohpipe.preprocessing.encoding.int8 import ROW_STEP, Int8Linear
+from cohpipe.preprocessing.encoding.padded import Watch
 from cohpipe.preprocessing.encoding.subwords import Ids
 
 
@@ -66,23 +67,29 @@ class _Layer:
         self._narrow = _Linear(precision, layer.output.dense)
         self._norms = layer.attention.output.LayerNorm, layer.output.LayerNorm
 
-    def __call__(self, x: Tensor, groups: list[tuple[int, int]], diagonal: Tensor | None) -> Tensor:
+    def __call__(
+        self, x: Tensor, groups: list[tuple[int, int]], diagonal: Tensor | None, watch: Watch | None
+    ) -> Tensor:
         """`groups` holds (windows, length). Fills `diagonal` [rows] if it is given."""
-        qkv, attended, start = self._qkv(x), torch.zeros_like(x), 0
+        qkv, attended, start, seen = self._qkv(x), torch.zeros_like(x), 0, 0
         for count, length in groups:
             rows = slice(start, start + count * length)
             query, key, value = (
                 qkv[rows].view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
             )  # each [windows, heads, length, head width]
-            if diagonal is None:
+            if diagonal is None and watch is None:
                 mixed = F.scaled_dot_product_attention(query, key, value)
             else:
                 scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
                 weights = scores.softmax(-1)
-                diagonal[rows] = weights.diagonal(0, -2, -1).float().mean(1).flatten()
+                if diagonal is not None:
+                    diagonal[rows] = weights.diagonal(0, -2, -1).float().mean(1).flatten()
+                if watch:
+                    for number, own in enumerate(weights, start=seen):
+                        watch(number, own)
                 mixed = weights @ value
             attended[rows].view(count, length, self._heads, -1).copy_(mixed.transpose(1, 2))
-            start = rows.stop
+            start, seen = rows.stop, seen + count
         x = self._norms[0](self._mix(attended, plus=x))
         return torch.as_tensor(self._norms[1](self._narrow(self._widen(x, gelu=True), plus=x)))
 
@@ -97,7 +104,7 @@ class PackedForward:
         self._layers = [_Layer(layer, precision) for layer in model.encoder.layer[: layers[-1]]]
 
     @torch.no_grad()
-    def __call__(self, windows: Sequence[Ids]) -> list[Tensor]:
+    def __call__(self, windows: Sequence[Ids], watch: Watch | None = None) -> list[Tensor]:
         alike = [torch.tensor(list(same)) for _, same in groupby(windows, len)]
         x = torch.cat([self._embeddings(input_ids=ids).flatten(0, 1) for ids in alike])
         real = len(x)
@@ -105,7 +112,7 @@ class PackedForward:
         groups = [(len(ids), ids.shape[1]) for ids in alike]
         diagonal, states = x.new_zeros(len(x)), []
         for number, layer in enumerate(self._layers, start=1):
-            x = layer(x, groups, diagonal if number == self._read[-1] else None)
+            x = layer(x, groups, diagonal if number == self._read[-1] else None, watch)
             if number in self._read:
                 states.append(x)
         joined = torch.cat([*states, diagonal[:, None]], dim=1)

@@ -1,12 +1,15 @@
 """Any Hugging Face encoder's own forward pass, on a padded batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from cohpipe.preprocessing.encoding.subwords import Ids
+
+# Is shown a window's number and its attention weights [heads, length, length], layer after layer.
+Watch = Callable[[int, Tensor], None]
 
 
 class PaddedForward:
@@ -16,7 +19,7 @@ class PaddedForward:
         self._model, self._layers, self._pad = model, layers, pad
         self._bfloat16 = precision == "bfloat16"
 
-    def __call__(self, windows: Sequence[Ids]) -> list[Tensor]:
+    def __call__(self, windows: Sequence[Ids], watch: Watch | None = None) -> list[Tensor]:
         device, longest = self._model.device, max(map(len, windows))
         ids = torch.tensor([[*ids, *[self._pad] * (longest - len(ids))] for ids in windows])
         mask = torch.arange(longest) < torch.tensor([len(ids) for ids in windows])[:, None]
@@ -27,6 +30,10 @@ class PaddedForward:
                 output_hidden_states=True,
                 output_attentions=True,
             )
+        if watch:
+            for weights in output.attentions[: self._layers[-1]]:
+                for number, own in enumerate(windows):
+                    watch(number, weights[number, :, : len(own), : len(own)])
         diagonal = output.attentions[self._layers[-1] - 1].detach().diagonal(0, -2, -1)
         parts = [output.hidden_states[layer] for layer in self._layers]
         joined = torch.cat([*parts, diagonal.float().mean(1)[..., None]], dim=-1)
