@@ -5,7 +5,11 @@ import hashlib
 import json
 import os
 import re
-import uuid
+import secrets
+import shutil
+import socket
+import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,34 +17,83 @@ from typing import Any
 from cohpipe.errors import CohpipeError
 
 PARTIAL_SUFFIX = ".cohpipe-partial"
+IN_FLIGHT_SECONDS = 3600  # an unfinished file younger than this may have a living writer
 
 
 def write_atomically(path: Path, content: bytes, *, replace: bool = True) -> None:
-    """Write beside `path`, then rename. Permissions follow the umask, as shared folders need.
+    """Write beside `path`, then rename. A file that is overwritten keeps its permissions, and a
+    new one follows the umask, as shared folders need.
 
     Without `replace`, a file that is there stays, even if it came a moment ago.
     """
-    aside = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    aside = path.with_name(f".{_host()}{os.getpid():08x}{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with aside.open("wb") as file:
+            with suppress(OSError):  # there is none yet, or this file system has no permissions
+                shutil.copymode(path, aside)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if replace or not _linked(aside, path):
             aside.replace(path)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fix = (
-            "Free some space (`cohpipe cache prune` can) and run the same command again; "
-            "finished work is kept."
-            if full
-            else "Choose a place that you can write to."
-        )
-        raise CohpipeError(f"Cannot write {path}: {error.strerror}. {fix}") from error
+        raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             aside.unlink()
+
+
+def write_output(path: Path, content: bytes) -> None:
+    """Write a file for the user, and clear its folder of what killed commands left there."""
+    import psutil
+
+    path = _entry(path)
+    for left in path.parent.glob(f".*{PARTIAL_SUFFIX}"):
+        if is_partial(left.name):
+            host, process = left.name[1:9], int(left.name[9:17], 16)
+            with suppress(OSError):
+                old = time.time() - left.stat().st_mtime > IN_FLIGHT_SECONDS
+                if old or (host == _host() and not psutil.pid_exists(process)):
+                    left.unlink()
+    write_atomically(path, content)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a file that could not be written, before the work that would fill it."""
+    place = _entry(path)
+    try:
+        nearest = next(each for each in place.parents if os.path.lexists(each))
+        if not nearest.is_dir():
+            raise OSError(errno.ENOTDIR, f"{nearest} is a file")
+        with suppress(FileNotFoundError):
+            place.stat()  # fails on a name that is too long
+            if not place.is_file():
+                raise OSError(errno.EEXIST, "it is not a plain file")
+            if not os.access(place, os.W_OK):
+                raise OSError(errno.EACCES, "it is read-only")
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _entry(path: Path) -> Path:
+    """The same name in its folder's real place, so that `nope/../a.csv` makes no `nope`."""
+    return Path(os.path.realpath(path.parent), path.name)
+
+
+def _host() -> str:
+    return checksum(os.fsencode(socket.gethostname()))[:8]
+
+
+def _unwritable(path: Path, error: OSError) -> CohpipeError:
+    fix = (
+        "Free some space (`cohpipe cache prune` can) and run the same command again; "
+        "finished work is kept."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        else "Choose a place that you can write to."
+    )
+    return CohpipeError(f"Cannot write {path}: {error.strerror}. {fix}")
 
 
 def _linked(aside: Path, path: Path) -> bool:

@@ -25,7 +25,7 @@ def progress(title: str, total: int, unit: str) -> Iterator[Callable[[float], ob
 def size(count: float) -> str:
     """A number of bytes as people read it."""
     for unit in ("B", "kB", "MB", "GB"):
-        if count < 1000:
+        if count < 999.5:  # from there on, three digits round to 1000
             return f"{count:.3g} {unit}"
         count /= 1000
-    return f"{count:.3g} TB"
+    return f"{count:.3g} TB" if count < 999.5 else f"{count:,.0f} TB"

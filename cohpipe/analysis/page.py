@@ -11,7 +11,7 @@ from cohpipe.analysis.findings import CHANGES, findings
 from cohpipe.analysis.held_out import Row
 from cohpipe.analysis.report import Analysis
 from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW
-from cohpipe.files import write_atomically
+from cohpipe.files import write_output
 from cohpipe.reports.pages import METRIC_TITLES, render
 from cohpipe.reports.plots import Series, bar_plot, line_plot
 from cohpipe.reports.rows import write_rows
@@ -28,7 +28,7 @@ def write_report(analysis: Analysis, page: Path) -> None:
             write_rows(folder / f"{name}.csv", rows)
         else:  # an earlier report's table would pass for this one's
             (folder / f"{name}.csv").unlink(missing_ok=True)
-    write_atomically(page, analysis_page(analysis, folder.name).encode())
+    write_output(page, analysis_page(analysis, folder.name).encode())
 
 
 def analysis_page(analysis: Analysis, folder: str) -> str:

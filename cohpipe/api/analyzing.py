@@ -8,6 +8,7 @@ from cohpipe.analysis import foci, matching, probes
 from cohpipe.analysis.held_out import held_out, panels_of
 from cohpipe.analysis.page import tables_folder, write_report
 from cohpipe.analysis.report import Analysis, Evidence, analysis_of
+from cohpipe.api.destination import check_out, check_page
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import known_name
@@ -16,7 +17,6 @@ from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import HEADS
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.progress import log
-from cohpipe.reports.rows import check_output
 from cohpipe.runs.run import Run
 from cohpipe.scoring.loading import run_plan
 from cohpipe.scoring.scorers import RunScorer
@@ -35,13 +35,17 @@ def analyze(
 ) -> Analysis:
     """A run's tables. With `out`, they are also written as a page and as CSV files beside it."""
     if out:
-        check_output(tables_folder(out) / "results.csv")
+        check_page(out)
     run = Run(folder)
     run.verify()
     held = held_out(run)
     other = held_out(matching.comparable(run, Run(against))) if against else None
     shared = matching.shared_documents(held, other) if other else []
     corpus = _read_again(run, request)
+    if out:
+        tables = tables_folder(out)
+        written = (out, tables / "results.csv", *tables.glob("*.csv"))
+        check_out(replace(request, spec=corpus.spec), *written, run=folder)
     documents = matching.run_documents(run, corpus)
     trait_values = dict(matching.trait_column(corpus, documents, name) for name in traits)
     subgroup_values = dict(matching.subgroup_column(corpus, documents, name) for name in subgroups)

@@ -11,7 +11,7 @@ from cohpipe.api.preprocess import preprocess
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.demo import demo_rows
-from cohpipe.files import write_atomically
+from cohpipe.files import check_writable, write_output
 from cohpipe.preprocessing.offline import Preprocessed
 from cohpipe.reports.explain_page import explain_page
 from cohpipe.reports.rows import write_rows
@@ -31,6 +31,7 @@ class Demo:
 def demo(request: Request, folder: Path) -> Demo:
     """The texts, the run and a page of explanations go into `folder`."""
     rows, corpus, page = demo_rows(), folder / "demo.csv", folder / "explain.html"
+    check_writable(page)
     write_rows(corpus, rows)
     spec = CorpusSpec(
         str(corpus), text_column="text", label_column="label", id_column="id", fold_by="source"
@@ -43,5 +44,5 @@ def demo(request: Request, folder: Path) -> Demo:
     result = cast(training.Result, training.train(request, training.Training(runs=folder)))
     ids = [row["id"] for row in rows[:3]]
     explained = explain(Path(result.run), request, ids=ids, head=None, fold=None, group=None)
-    write_atomically(page, explain_page(explained).encode())
+    write_output(page, explain_page(explained).encode())
     return Demo(str(corpus), *passes[0], *passes[1], result, str(page))

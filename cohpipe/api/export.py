@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cohpipe.api.destination import check_out
 from cohpipe.api.preprocess import items_of
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Document
@@ -26,7 +27,7 @@ _ROLES = ("", "other", "object", "subject")
 def export(request: Request, what: str, out: Path) -> int:
     """Write the rows and give their number."""
     check_output(out)
-    request.refuse_to_overwrite(out)
+    check_out(request, out)
     corpus, (step, columns) = request.read(), EXPORTS[what]
     if not step:
         rows = [{name: getattr(each, name) for name in columns} for each in corpus.documents]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
-from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
 from cohpipe.preprocessing.plan import Plan, make_plan
 from cohpipe.settings.fields import names
@@ -64,10 +63,6 @@ class Request:
         return read_corpus(
             self.spec, need_labels=need_labels, for_scoring=for_scoring, like=earlier
         )
-
-    def refuse_to_overwrite(self, out: Path | None) -> None:
-        if out and out.is_file() and str(out.resolve()) == anchored(self.spec).corpus:
-            raise CohpipeError(f"--out {out} would overwrite the corpus. Choose another name.")
 
     def load_recipe(self, window: str | None = None) -> Recipe:
         """`window` is taken unless this request names one."""

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cohpipe.api.destination import check_run_folder
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, CorpusSpec, Skipped
 from cohpipe.corpora.fold_lists import read_fold_lists
@@ -71,6 +72,7 @@ def experiment_of(request: Request, training: Training, corpus: Corpus | None = 
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
+    check_run_folder(training.out, training.runs)
     labelled = training.kind != "shuffle-test"
     corpus = corpus or request.read(need_labels=labelled, for_scoring=not labelled)
     protocol = protocol_of(request, training, corpus.known)

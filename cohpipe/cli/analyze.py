@@ -8,7 +8,6 @@ import click
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show
-from cohpipe.cli.scoring import check_page
 
 
 def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -55,7 +54,6 @@ def analyze(
     from cohpipe.analysis.page import tables_folder
     from cohpipe.api import analyzing
 
-    check_page(out)
     analysis = analyzing.analyze(run, request, out, **given)
     noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
     found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}

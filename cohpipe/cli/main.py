@@ -15,6 +15,9 @@ from cohpipe.progress import log
 from cohpipe.reports.rows import plain
 from cohpipe.version import __version__
 
+# Two of these most likely mean "both". Scripts repeat other flags to override their own defaults.
+_NO_OVERRIDE = ("-column", "-columns", "--fold-by", "--sheet", "--missing-labels", "--label-order")
+
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -22,9 +25,40 @@ class _Notices(logging.Handler):
         click.echo(prefix + plain(record.getMessage()), err=True)
 
 
+def _check_repeats(ctx: click.Context, command: click.Command, args: list[str]) -> None:
+    """Of a flag that takes one value and is given two, click would keep the last in silence."""
+    if isinstance(command, click.Group):
+        if args and (inner := command.get_command(ctx, args[0])):
+            _check_repeats(ctx, inner, args[1:])
+        return
+    flags = [each for each in command.params if isinstance(each, click.Option)]
+    greedy: list[click.Parameter] = [
+        click.Option([*each.opts, str(each.name)], multiple=True, nargs=each.nargs)
+        for each in flags
+        if not (each.is_flag or each.count)
+    ]
+    lenient = click.Context(command, resilient_parsing=True, ignore_unknown_options=True)
+    given = click.Command(None, params=greedy).make_parser(lenient).parse_args(list(args))[0]
+    for flag in flags:
+        values = list(dict.fromkeys(given.get(str(flag.name), ())))
+        if len(values) < 2 or flag.multiple:
+            continue
+        name, last = flag.opts[0], given[str(flag.name)][-1]
+        said = f'{name} takes one value, and was given "{values[0]}" and "{values[1]}".'
+        if name.endswith(_NO_OVERRIDE):
+            raise click.UsageError(plain(f"{said} Keep one of them."))
+        log.warning('%s Taking the last, "%s".', said, last)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _check_repeats(ctx, command, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         handler, level, passed_on = _Notices(), log.level, log.propagate
@@ -77,5 +111,7 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            # What `>` or `|` takes is UTF-8, like every file that we write, whatever the console's.
+            saved = stream is sys.stdout and not stream.isatty()
+            reconfigure(encoding="utf-8" if saved else None, errors="backslashreplace")
     cohpipe(prog_name="cohpipe")

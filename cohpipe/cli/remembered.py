@@ -26,7 +26,10 @@ def remember(request: Request) -> None:
     for name in settings.keys() & {"encoder", "splitter_model", "parser_model"}:
         settings[name] = located(str(settings[name]))
     entry = {"spec": asdict(spec), "recipe": request.recipe, "settings": settings}
-    corpora = {**_stored().get("corpora", {}), spec.corpus: entry}
+    earlier = read_sealed(_FILE, FORMAT)
+    if earlier is None and _FILE.exists():
+        log.warning("%s was damaged, and now holds only this command's flags.", _FILE)
+    corpora = {**(earlier or {}).get("corpora", {}), spec.corpus: entry}
     try:
         write_sealed(_FILE, {"format": FORMAT, "last": spec.corpus, "corpora": corpora})
     except CohpipeError:
@@ -75,4 +78,10 @@ def _flag(name: str, value: object) -> str:
 
 
 def _stored() -> dict[str, Any]:
-    return read_sealed(_FILE, FORMAT) or {}
+    stored = read_sealed(_FILE, FORMAT)
+    if stored is None and _FILE.exists():
+        raise CohpipeError(
+            f"{_FILE} is damaged, so the flags remembered in this folder are lost. Give every "
+            "flag again with --fresh, or remove that file."
+        )
+    return stored or {}

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cohpipe.api.destination import check_out, check_page
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import SHOWN, show
 from cohpipe.cli.remembered import recall
 from cohpipe.corpora.notices import counted
-from cohpipe.errors import CohpipeError
-from cohpipe.files import write_atomically
+from cohpipe.files import write_output
 from cohpipe.progress import log
 from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
 from cohpipe.reports.tables import figure
@@ -45,7 +45,7 @@ def predict(
     """Score texts with a run. `--corpus -` reads standard input."""
     from cohpipe.api.predict import predict
 
-    request = _checked(request if fresh else recall(request, with_run=True), out)
+    request = _checked(request if fresh else recall(request, with_run=True), out, run)
     _report(predict(run, request, **models), out, as_json)
 
 
@@ -75,10 +75,13 @@ def explain(
     from cohpipe.reports.explain_page import explain_page
     from cohpipe.reports.explain_terminal import explain_terminal
 
-    check_page(out)
-    explained = explain(run, request if fresh else recall(request, with_run=bool(run)), **more)
+    request = request if fresh else recall(request, with_run=bool(run))
     if out:
-        write_atomically(out, explain_page(explained).encode())
+        check_page(out)
+        check_out(request, out, run=run)
+    explained = explain(run, request, **more)
+    if out:
+        write_output(out, explain_page(explained).encode())
     if out or as_json:
         found = [{k: v for k, v in vars(each).items() if k != "text"} for each in explained]
         show(
@@ -91,15 +94,10 @@ def explain(
         click.echo(explain_terminal(each, colour=sys.stdout.isatty()) + "\n")
 
 
-def check_page(out: Path | None) -> None:
-    if out and (out.suffix.lower() not in (".html", ".htm") or out.is_dir()):
-        raise CohpipeError(f"--out {out} is not the name of a page. Give one that ends in .html.")
-
-
-def _checked(request: Request, out: Path | None) -> Request:
+def _checked(request: Request, out: Path | None, run: Path | None = None) -> Request:
     if out:
         check_output(out)
-    request.refuse_to_overwrite(out)
+        check_out(request, out, run=run)
     return request
 
 

@@ -9,11 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cohpipe.errors import CohpipeError
-from cohpipe.files import write_atomically
+from cohpipe.files import write_output
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")
-
-Rows = Sequence[Mapping[str, object]]
 
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -29,21 +27,22 @@ def plain(text: str) -> str:
 
 
 def check_output(path: Path) -> None:
-    """Refuse a place that rows cannot go to, before the work that makes them."""
+    """Refuse a name that no file of rows can have."""
     if path.is_dir():
         raise CohpipeError(f"{path} is a folder. Name a file, such as {path / 'rows.csv'}.")
     _check_suffix(path.suffix, str(path))
-    nearest = next((parent for parent in path.parents if parent.exists()), None)
-    if nearest is not None and not nearest.is_dir():
-        raise CohpipeError(f"Cannot write {path}: {nearest} is a file. Choose another place.")
 
 
-def write_rows(path: Path, rows: Rows, columns: Sequence[str] | None = None) -> None:
+def write_rows(
+    path: Path, rows: Sequence[Mapping[str, object]], columns: Sequence[str] | None = None
+) -> None:
     check_output(path)
-    write_atomically(path, render_rows(rows, path.suffix, columns))
+    write_output(path, render_rows(rows, path.suffix, columns))
 
 
-def render_rows(rows: Rows, suffix: str, columns: Sequence[str] | None = None) -> bytes:
+def render_rows(
+    rows: Sequence[Mapping[str, object]], suffix: str, columns: Sequence[str] | None = None
+) -> bytes:
     """The bytes of a file. Without `columns`, it has every key of any row, in order of arrival."""
     suffix = "." + suffix.lower().removeprefix(".")
     _check_suffix(suffix, f'the format "{suffix}"')

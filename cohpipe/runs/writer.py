@@ -23,12 +23,17 @@ from cohpipe.runs.record import FORMAT, RunRecord
 from cohpipe.runs.run import METRICS, RECORD, RESULT, read_stored
 
 
+def check_vacant(folder: Path) -> None:
+    """Refuse a place that holds anything but a run."""
+    others = folder.is_file() or any(not is_partial(path.name) for path in folder.glob("*"))
+    if others and not (folder / RECORD).exists():
+        raise CohpipeError(f"{folder} exists and is not a run. Choose another --out.")
+
+
 def claim(folder: Path, record: dict[str, Any]) -> None:
     """Of all who want a folder at once, one writes its record; any with its identity may join."""
-    others = folder.is_file() or any(not is_partial(path.name) for path in folder.glob("*"))
+    check_vacant(folder)
     if not (folder / RECORD).exists():
-        if others:
-            raise CohpipeError(f"{folder} exists and is not a run. Choose another --out.")
         try:
             write_sealed(folder / RECORD, record, replace=False)
         except CohpipeError:

@@ -11,13 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from cohpipe.errors import CohpipeError
-from cohpipe.files import is_partial, read_sealed
+from cohpipe.files import IN_FLIGHT_SECONDS, is_partial, read_sealed
 from cohpipe.progress import log, progress
 from cohpipe.store.keys import FORMAT
 from cohpipe.store.shard import SHARD_FILE, Shard
 from cohpipe.store.step_store import DESCRIPTION
-
-IN_FLIGHT_SECONDS = 3600  # an unfinished file younger than this may have a living writer
 
 Files = dict[Path, os.stat_result]
 

@@ -110,3 +110,19 @@ def test_doctor_covers_every_part_of_every_recipe():
         "xlnet/xlnet-base-cased",
     ]
     assert all(part["ready"] for part in recipes["lite"]["parts"][:2])
+
+
+def test_damaged_flags_are_an_error_until_they_are_given_afresh(rows, small):
+    flags = ["--corpus", write_csv(Path("a.csv"), rows[:3]), "--recipe", small]
+    Path(".cohpipe").mkdir()
+    Path(".cohpipe/flags.json").write_text('{"format": 1, "last"')
+    assert "flags.json is damaged" in refusal("train", *flags)
+    assert "was damaged" in invoke("preprocess", *flags, "--fresh").stderr
+    assert cli("inspect")["documents"] == 3
+
+
+def test_a_repeated_flag_is_never_dropped_in_silence(essays):
+    flags = ["inspect", "--corpus", essays, "--download", "--label-column", "label"]
+    assert 'given "label" and "id"' in refusal(*flags, "--label-column=id")
+    assert 'Taking the last, "b"' in invoke("cache", "ls", "--cache", "a", "--cache", "b").stderr
+    assert cli(*flags, "--label-column", "label", "--set", "a=1", "--set", "b=2")["documents"] == 60

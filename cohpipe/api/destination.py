@@ -1,0 +1,95 @@
+"""Whether a command may write where --out says. It is asked before the work."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cohpipe.api.request import Request
+from cohpipe.corpora.corpus import CorpusSpec
+from cohpipe.corpora.read import known_name
+from cohpipe.errors import CohpipeError
+from cohpipe.files import check_writable
+from cohpipe.runs.run import METRICS, RECORD, RESULT, read_record
+from cohpipe.store.step_store import DESCRIPTION
+
+_OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "bundles")
+_RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
+_MODELS = ("encoder", "splitter_model", "parser_model")
+
+
+def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
+    """Refuse files that cannot be written, that the command reads, or that cohpipe keeps."""
+    read = None
+    for out in outs:
+        place = Path(os.path.realpath(out))
+        if owner := _keeper(place):
+            raise CohpipeError(f"--out {out} would overwrite {owner}. Choose another name.")
+        check_writable(out)
+        if place.exists():
+            read = dict(_inputs(request, run)) if read is None else read
+            if what := read.get(_identity(place)):
+                raise CohpipeError(f"--out {out} would overwrite {what}. Choose another name.")
+
+
+def check_run_folder(out: Path | None, runs: Path) -> None:
+    """A finished run needs no writing, so a folder that may hold the one asked for passes."""
+    from cohpipe.runs.writer import check_vacant
+
+    if out:
+        check_vacant(Path(os.path.realpath(out)))
+    if not any(out.glob(RESULT) if out else runs.glob(f"*/{RESULT}")):
+        check_writable((out or runs) / RECORD)
+
+
+def check_page(out: Path) -> None:
+    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
+        raise CohpipeError(f"--out {out} is not the name of a page. Give one that ends in .html.")
+
+
+def _keeper(place: Path) -> str | None:
+    """What the file is, if cohpipe keeps it for itself. A run's folder may hold users' files."""
+    if place.parent.name == ".cohpipe":
+        return "the remembered flags"
+    if (place.parent / DESCRIPTION).is_file():
+        return "a file of the cache"
+    patterns = (*_OF_A_RUN, *(f"{name}.parquet" for name in _RUN_TABLES))
+    for inner in (place, place.parent):
+        if (inner.parent / RECORD).is_file() and any(map(Path(inner.name.lower()).match, patterns)):
+            return f"a file of the run {inner.parent}"
+    return None
+
+
+def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int], str]]:
+    """Each file that the command may read, known by its inode, as it can have many names."""
+    recipe = read_record(run).recipe if run else request.load_recipe()
+    models = [*(getattr(recipe, name) for name in _MODELS), request.settings.get("encoder")]
+    for what, places in (
+        ("a file of a model", models),
+        ("the recipe", [request.recipe]),
+        ("the corpus", _corpus_places(request.spec)),
+    ):
+        for file in _files(place for place in places if place):
+            if identity := _identity(file):
+                yield identity, what
+    if request.spec.corpus == "-" and (identity := _identity(0)):
+        yield identity, "the corpus, which is piped in from it"
+
+
+def _corpus_places(spec: CorpusSpec) -> list[object]:
+    known = known_name(spec.corpus)
+    return [(spec.data or Path("data", known)) if known else spec.corpus]
+
+
+def _files(places: Iterable[object]) -> Iterator[Path]:
+    for place in places:
+        path = Path(os.path.expanduser(str(place)))  # noqa: PTH111 (Path's raises on "~a.csv")
+        yield path
+        yield from path.rglob("*")
+
+
+def _identity(file: Path | int) -> tuple[int, int] | None:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
