@@ -32,8 +32,8 @@ def export(request: Request, what: str, out: Path) -> int:
     if not step:
         rows = [{name: getattr(each, name) for name in columns} for each in corpus.documents]
     else:
-        plan = request.plan(last=step)
-        fill_cache(plan, items_of(corpus), request.execution, last=step, thorough=True)
+        plan = request.plan(wanted=[step], corpus=corpus)
+        fill_cache(plan, items_of(corpus), request.execution, wanted=[step], thorough=True)
         store, rows = plan.open_stores()[step], []
         store.refresh()
         for chunk in chunks((each for each in corpus.documents if each.text), lambda _: 0, 512):

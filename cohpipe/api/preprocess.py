@@ -9,7 +9,7 @@ from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     corpus = request.read()
-    return corpus, fill_cache(request.plan(), items_of(corpus), request.execution)
+    return corpus, fill_cache(request.plan(corpus=corpus), items_of(corpus), request.execution)
 
 
 def items_of(corpus: Corpus) -> list[Item]:

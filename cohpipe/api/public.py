@@ -19,7 +19,7 @@ from cohpipe.api.training import Result
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
-from cohpipe.heads.base import INPUTS
+from cohpipe.inputs import INPUTS, steps_of
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
@@ -94,8 +94,9 @@ def dataset(
     for name in set(inputs) - set(INPUTS):
         raise CohpipeError(f'There is no input "{name}". {suggest(name, INPUTS)}')
     request = to_request(corpus, labels, options)
-    read, plan = request.read(), request.plan()
-    fill_cache(plan, offline.items_of(read), request.execution, thorough=True)
+    read, steps = request.read(), steps_of(inputs) or ("pool",)
+    plan = request.plan(wanted=steps, corpus=read)
+    fill_cache(plan, offline.items_of(read), request.execution, wanted=steps, thorough=True)
     return FeatureDataset(read, plan, inputs)
 
 

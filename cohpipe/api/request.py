@@ -1,6 +1,6 @@
 """What a caller asked for: a corpus, a recipe, a cache and a place to compute."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,8 +70,15 @@ class Request:
         settings = {**self.remembered, **preferred, **divide(self.settings, self.of_heads)[0]}
         return load_recipe(self.recipe, known_name(self.spec.corpus), settings)
 
-    def plan(self, window: str | None = None, last: str = "pool") -> Plan:
-        return make_plan(self.load_recipe(window), self.cache, self.execution.device, [last])
+    def plan(
+        self,
+        window: str | None = None,
+        wanted: Collection[str] = ("pool",),
+        corpus: Corpus | None = None,
+    ) -> Plan:
+        """What the recipe leaves open is settled so that the cache serves most of `corpus`."""
+        texts = None if corpus is None else [each.text for each in corpus.documents]
+        return make_plan(self.load_recipe(window), self.cache, self.execution.device, wanted, texts)
 
 
 def anchored(spec: CorpusSpec) -> CorpusSpec:

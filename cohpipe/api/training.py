@@ -81,7 +81,7 @@ def experiment_of(request: Request, training: Training, corpus: Corpus | None = 
     return Experiment(
         kind=training.kind,
         corpus=replace(corpus, spec=_as_read(corpus)),
-        plan=request.plan(head.window),
+        plan=request.plan(head.window, corpus=corpus),
         protocol=protocol,
         head=training.head,
         fold_lists=read_fold_lists(corpus, training.folds_from, request.spec.download),

@@ -5,18 +5,21 @@ from typing import Protocol
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cohpipe.inputs import FOCUS, INPUTS, SENTENCE
+from cohpipe.inputs import FOCUS, INPUTS, SENTENCE, counts_of
 
 BATCH_POSITIONS = 2**13  # padded sentences in one forward pass of one model
+BATCH_WORDS = 2**16  # likewise, padded words or subwords
 
 
 class Source(Protocol):
     """Where a model's inputs come from: memory, the disk, or an encoder that is being tuned."""
 
     sentences: NDArray[np.int64]  # for each row
+    positions: int  # the padded sentences that one forward pass may take
 
     def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
         """The inputs of `rows`, which may have any shape, padded for `longest` sentences."""
@@ -30,6 +33,13 @@ class Loaded:
         counts = torch.from_numpy(sentences).to(next(iter(values.values())).device)
         self._counts = {SENTENCE: counts, FOCUS: (counts - 1).clamp_min(1)}
         self._starts = {axis: each.cumsum(0) - each for axis, each in self._counts.items()}
+        self._dividing, self.positions = counts_of(values), BATCH_POSITIONS
+        for axis in {axis for name in values if (axis := INPUTS[name].axis) and axis.counts}:
+            before = F.pad(values[axis.counts].cumsum(0), (1, 0))  # each sentence's first row
+            self._starts[axis] = before[self._starts[SENTENCE]]
+            self._counts[axis] = before[self._starts[SENTENCE] + counts] - self._starts[axis]
+            bound = pass_positions(sentences, self._counts[axis].tolist())
+            self.positions = min(self.positions, bound)
 
     @classmethod
     def of(cls, documents: Sequence[Mapping[str, Tensor]], sentences: Sequence[int]) -> "Loaded":
@@ -43,10 +53,13 @@ class Loaded:
             index = rows
             if axis := INPUTS[name].axis:
                 length = max(longest - 1, 1) if axis == FOCUS else longest
+                length = int(self._counts[axis][rows].max()) if axis.counts else length
                 positions = torch.arange(length, device=rows.device)
                 gathered[axis.mask] = positions < self._counts[axis][rows][..., None]
                 index = self._starts[axis][rows][..., None] + positions * gathered[axis.mask]
             gathered[name] = values.index_select(0, index.flatten()).unflatten(0, index.shape)
+        for name in self._dividing:
+            gathered[name] = gathered[name].long() * gathered[SENTENCE.mask]
         return gathered
 
 
@@ -57,8 +70,9 @@ class Streamed:
         self,
         produce: Callable[[list[int]], Sequence[Mapping[str, Tensor]]],
         sentences: NDArray[np.int64],
+        positions: int = BATCH_POSITIONS,
     ) -> None:
-        self._produce, self.sentences = produce, sentences
+        self._produce, self.sentences, self.positions = produce, sentences, positions
 
     def gather(self, rows: Tensor, longest: int) -> dict[str, Tensor]:
         distinct, places = rows.cpu().unique(return_inverse=True)
@@ -66,6 +80,11 @@ class Streamed:
             self._produce(distinct.tolist()), self.sentences[distinct.numpy()].tolist()
         )
         return loaded.gather(places, longest)
+
+
+def pass_positions(sentences: NDArray[np.int64], words: Sequence[int]) -> int:
+    """The padded sentences that hold at most `BATCH_WORDS`, even of the wordiest document."""
+    return min(BATCH_POSITIONS, int(BATCH_WORDS / (np.array(words) / sentences).max()))
 
 
 def slices(lengths: Sequence[int], most: int, positions: int = BATCH_POSITIONS) -> Iterator[slice]:
@@ -91,6 +110,6 @@ def apply_in_batches(
     lengths = source.sentences[rows[order]].tolist()
     parts = [
         function(source.gather(torch.from_numpy(rows[order[some]]), lengths[some.stop - 1])).cpu()
-        for some in slices(lengths, most)
+        for some in slices(lengths, most, source.positions)
     ]
     return torch.cat(parts, dim=-2)[..., torch.from_numpy(np.argsort(order)), :]

@@ -7,11 +7,10 @@ from torch import Tensor, nn
 
 from cohpipe.errors import CohpipeError
 from cohpipe.heads.objective import Objective
+from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import NoSettings, updated
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Window
-
-INPUTS = ("document", "sentences", "foci", "last_states", "edges", "grid", "graph", "length")
 
 
 class Batch:
@@ -27,12 +26,19 @@ class Batch:
     grid: Tensor  # [batch, 80], shares of role transitions
     graph: Tensor  # [batch, 1], the entity graph's mean out-degree
     length: Tensor  # [batch, 1], log(1 + words in distinct sentences)
+    words: Tensor  # [batch, words, word_width], one sentence after another
+    word_ids: Tensor  # [batch, words], a hash of each lower-cased word
+    word_mask: Tensor  # [batch, words], comes with either of the two above
+    word_counts: Tensor  # [batch, sentences], 0 in padding; comes with them, as does sentence_mask
+    subwords: Tensor  # [batch, subwords, width], the encoder's states
+    subword_mask: Tensor  # [batch, subwords], comes with subwords
+    subword_counts: Tensor  # [batch, sentences], as word_counts
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
         vars(self).update(tensors)
 
     def __getattr__(self, name: str) -> Tensor:
-        if name not in Batch.__annotations__:
+        if name not in INPUTS and name not in Batch.__annotations__:
             raise AttributeError(name)
         raise CohpipeError(
             f"The head reads batch.{name} without declaring it. Add to its `inputs`."
@@ -54,7 +60,8 @@ class Head(nn.Module):
     protocol_defaults: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
-        """`width` is that of the encoder's states."""
+        """`width` is that of the encoder's states. A head that reads `words` also takes the
+        keyword `word_width`."""
         super().__init__()
         if self.Settings is not NoSettings:
             self.settings = updated(self.Settings(), protocol.head_settings, type(self).__name__)

@@ -4,15 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from cohpipe.heads.base import Batch, Head
+from cohpipe.inputs import width_of
 from cohpipe.settings.protocol import Protocol
-
-WIDTHS = {"grid": 4**2 + 4**3, "graph": 1, "length": 1}
 
 
 class _Linear(Head):
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
         super().__init__(width, outputs, protocol)
-        self.linear = nn.Linear(WIDTHS[self.start], outputs)
+        self.linear = nn.Linear(width_of(self.start, width), outputs)
         # The problem is convex, and few small steps would not undo a random start.
         nn.init.zeros_(self.linear.weight)
         nn.init.zeros_(self.linear.bias)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from cohpipe.heads.base import Batch, Head
-from cohpipe.heads.linear import WIDTHS
 from cohpipe.heads.objective import Objective, wrong_shape
+from cohpipe.inputs import INPUTS, counts_of, width_of
 from cohpipe.settings.protocol import Protocol
 
 
@@ -20,7 +20,9 @@ def start_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
 
 
 def model_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*head.inputs, *start_inputs(head, protocol)]))
+    return tuple(
+        dict.fromkeys([*head.inputs, *counts_of(head.inputs), *start_inputs(head, protocol)])
+    )
 
 
 class Model(nn.Module):
@@ -32,23 +34,23 @@ class Model(nn.Module):
     start_weight: Tensor
     start_bias: Tensor
 
-    def __init__(self, head: type[Head], width: int, outputs: int, protocol: Protocol) -> None:
+    def __init__(
+        self, head: type[Head], width: int, outputs: int, protocol: Protocol, word_width: int = 0
+    ) -> None:
         super().__init__()
-        self.head = head(width, outputs, protocol)
+        more = {"word_width": word_width} if "words" in head.inputs else {}
+        self.head = head(width, outputs, protocol, **more)
         self.inputs = model_inputs(head, protocol)
         self.start_inputs = start_inputs(head, protocol)
         self._outputs = outputs
         self._head_weight = protocol.head_weight if self.start_inputs else 1.0
-        # Counts come in units of their own, so they are standardised under every protocol.
-        self.scaled = [
-            name
-            for name in head.inputs
-            if name in WIDTHS or (protocol.standardise and name != "edges")
-        ]
+        scalings = ("always", "by protocol") if protocol.standardise else ("always",)
+        self.scaled = [name for name in head.inputs if INPUTS[name].scaled in scalings]
+        widths = {name: width_of(name, width, word_width) for name in self.inputs}
         for name in self.scaled:
-            self.register_buffer(f"{name}_gain", torch.ones(WIDTHS.get(name, width)))
-            self.register_buffer(f"{name}_shift", torch.zeros(WIDTHS.get(name, width)))
-        features = sum(WIDTHS.get(name, width) for name in self.start_inputs)
+            self.register_buffer(f"{name}_gain", torch.ones(widths[name]))
+            self.register_buffer(f"{name}_shift", torch.zeros(widths[name]))
+        features = sum(widths[name] for name in self.start_inputs)
         self.register_buffer("start_mean", torch.zeros(features))
         self.register_buffer("start_weight", torch.zeros(features, outputs))
         self.register_buffer("start_bias", torch.zeros(outputs))
@@ -58,8 +60,8 @@ class Model(nn.Module):
     def batch(self, tensors: Mapping[str, Tensor]) -> Batch:
         """What the head sees of the cached inputs."""
         shown = {name: value for name, value in tensors.items() if name.endswith("_mask")}
-        for name in self.head.inputs:
-            value = tensors[name] if name == "edges" else tensors[name].float()
+        for name in (*self.head.inputs, *counts_of(self.head.inputs)):
+            value = tensors[name].float() if tensors[name].is_floating_point() else tensors[name]
             if name in self.scaled:
                 value = getattr(self, f"{name}_shift").addcmul(value, getattr(self, f"{name}_gain"))
             shown[name] = value

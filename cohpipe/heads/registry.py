@@ -7,8 +7,9 @@ from pathlib import Path
 
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.files import checksum
-from cohpipe.heads.base import INPUTS, Head
+from cohpipe.heads.base import Head
 from cohpipe.heads.shipped import HEADS
+from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import check_declared
 from cohpipe.settings.loading import COMMON
 

@@ -79,7 +79,6 @@ def fill_cache(
     execution: Execution,
     *,
     wanted: Collection[str] = ("pool",),
-    last: str | None = None,
     thorough: bool = False,
     cached_only: bool = False,
 ) -> Preprocessed:
@@ -89,7 +88,6 @@ def fill_cache(
     a damaged shard of an earlier step is replaced only if they need it, so that training
     asks for no encoder without cause. Otherwise untouched files are trusted.
     """
-    wanted = [last] if last else wanted
     items = [item for item in items if execution.owns(int(item.text_key, 16))]
     stores = plan.open_stores()
     needs = _needs(plan, stores, items, wanted, thorough)

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import torch
 
-from cohpipe.inputs import INPUTS
+from cohpipe.inputs import INPUTS, field_of
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan, distinct, item_key
@@ -60,7 +60,7 @@ class Pipeline:
         records = [dict(record) for record in chunk.get("pool", items)]
         for name in inputs:
             for record, stored in zip(records, chunk.get(INPUTS[name].step, items), strict=True):
-                record[name] = stored[name]
+                record[name] = stored[field_of(name)]
         return list(records)
 
 
@@ -95,7 +95,7 @@ class OpenChunk:
     @torch.no_grad()
     def _compute(self, step: str, items: dict[str, Item]) -> None:
         started, before = time.perf_counter(), sum(self.work.seconds.values())
-        types = {name: each.type for name, each in INPUTS.items() if each.step == step}
+        types = {field_of(name): each.type for name, each in INPUTS.items() if each.step == step}
         records, counts = [], []
         for record, count in STEPS[step].compute(self, list(items.values())):
             typed = {name: record[name].astype(to, copy=False) for name, to in types.items()}

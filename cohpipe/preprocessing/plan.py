@@ -1,10 +1,11 @@
 """From a recipe to the keys of its steps, with everything `auto` settled once for all workers."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.recall import CacheRecall
 from cohpipe.preprocessing.steps import STEPS, lineage
@@ -25,11 +26,18 @@ class Plan:
     ordered: bool = False  # pool sentences in given orders, and keep no subword states
 
     def including(
-        self, wanted: Iterable[str], device: str = "auto", texts: Collection[str] | None = None
+        self, wanted: Collection[str], device: str = "auto", texts: Collection[str] | None = None
     ) -> "Plan":
         """The plan with these steps too. What the recipe leaves open, the cache decides in
         favour of `texts`, or else of all that it holds."""
         recipe, settled = self.recipe, dict(self.settled)
+        for name in wanted if self.ordered else ():
+            if not (STEPS[name].ordered or STEPS[name].sentencewise(recipe)):
+                raise CohpipeError(
+                    f"The head reads the {name} step, which is stored only for the original order "
+                    "of the sentences. In a shuffle test, take another head"
+                    + (", or --window sentence." if name == "encode" else ".")
+                )
         recall = CacheRecall(self.root, recipe, texts)
         for name in lineage(wanted, recipe):
             if name not in settled:
@@ -67,10 +75,16 @@ def make_plan(
     recipe: Recipe,
     root: Path | None,
     device: str = "auto",
-    wanted: Iterable[str] = ("pool",),
+    wanted: Collection[str] = ("pool",),
     texts: Collection[str] | None = None,
 ) -> Plan:
     return Plan(recipe, root).including(wanted, device, texts)
+
+
+def other_files(plan: Plan, recipe: Recipe, keys: Mapping[str, str], step: str) -> bool:
+    """Whether the step's own model is not the one that gave these keys under that recipe."""
+    then = replace(plan, recipe=recipe).steps[step]
+    return bool(dict(plan.settled)[step]) and then.key_under(keys) != keys[step]
 
 
 def item_key(item: Item, step: str) -> str:

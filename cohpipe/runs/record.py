@@ -33,6 +33,7 @@ class RunRecord:
     scales: Mapping[str, Scale]
     folds_source: str
     versions: Mapping[str, str]
+    word_width: int = 0  # of the word vectors, if the head reads them
     format: int = FORMAT  # of the release that began the run
 
     @property

@@ -58,7 +58,9 @@ class Ensemble:
             weights = run.weights(choice.group, fold, seed)
             self.tuned = {k: weights.pop(k) for k in list(weights) if k.startswith("encoder.")}
             with torch.random.fork_rng(devices=[]):
-                model = Model(head, record.width, record.outputs, record.protocol)
+                model = Model(
+                    head, record.width, record.outputs, record.protocol, record.word_width
+                )
             model.load_state_dict(weights)
             self.models.append(model.to(device).eval())
         self._rescaling = _rescaling(run, choice) if record.task == "regression" else None

@@ -14,7 +14,8 @@ from cohpipe.runs.run import Run
 from cohpipe.scoring.scorers import FreeScorer, RunScorer
 from cohpipe.settings.loading import divide, load_recipe, located
 
-_MOVABLE = ("encoder", "splitter_model", "parser_model")  # where this machine has the same files
+# Where this machine has the same files.
+_MOVABLE = ("encoder", "splitter_model", "parser_model", "word_vectors")
 _FREE = ("precision", "batch_subwords", "shard_documents")
 
 

@@ -15,7 +15,7 @@ from cohpipe.heads.model import model_inputs
 from cohpipe.inputs import steps_of
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.preprocessing.plan import Plan, other_files
 from cohpipe.runs.run import Run
 from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
 from cohpipe.scoring.explaining import explanation, with_attention, with_theta
@@ -63,6 +63,12 @@ class RunScorer:
         self._tuned = run.record.kind == "finetune"
         self._inputs = model_inputs(self._head, run.record.protocol)
         plan = plan.including(steps_of(self._inputs), device)
+        for step in steps_of(self._inputs):
+            if other_files(plan, run.record.recipe, run.record.keys, step):
+                raise CohpipeError(
+                    f"The files that the {step} step reads are not those that {run.folder} was "
+                    "trained with. Restore them, or train again."
+                )
         self._plan = replace(plan, root=None) if self._tuned else plan
         self.pipeline = Pipeline(self._plan, device, write=False)
         self._ensembles: dict[Choice, Ensemble] = {}

@@ -21,7 +21,11 @@ class StepKey:
 
     @property
     def key(self) -> str:
-        parents = [parent.key for parent in self.parents]
+        return self.key_under({parent.name: parent.key for parent in self.parents})
+
+    def key_under(self, keys: Mapping[str, str]) -> str:
+        """Its key if its parents had these."""
+        parents = [keys[parent.name] for parent in self.parents]
         return fingerprint([self.name, self.version, dict(self.settings), parents])[:16]
 
     @property

@@ -122,7 +122,7 @@ class _Trainer:
     def _model(self, seed: int, buffers: dict[str, Tensor]) -> Model:
         bundle, record = self._bundle, self._bundle.record
         torch.manual_seed(seed * 1000 + bundle.fold.number)
-        model = Model(self._head, record.width, record.outputs, self._protocol)
+        model = Model(self._head, record.width, record.outputs, self._protocol, record.word_width)
         model.load_state_dict(buffers, strict=False)
         if bundle.start_from:
             earlier = Run(bundle.start_from)
@@ -136,7 +136,7 @@ class _Trainer:
         rows = np.unique(self._parts["train"].rows[:, 0])
         rows = rows[np.argsort(self._source.sentences[rows], kind="stable")]
         lengths = self._source.sentences[rows].tolist()
-        for some in slices(lengths, self._protocol.batch_size):
+        for some in slices(lengths, self._protocol.batch_size, self._source.positions):
             inputs = self._source.gather(torch.from_numpy(rows[some]), lengths[some.stop - 1])
             yield {name: value.cpu() for name, value in inputs.items()}
 

@@ -9,12 +9,13 @@ from torch import Tensor
 
 from cohpipe.features.sources import Source, slices
 from cohpipe.heads.model import Model
-from cohpipe.inputs import INPUTS
+from cohpipe.inputs import INPUTS, counts_of
 from cohpipe.training.examples import Examples, predictions
 from cohpipe.training.ridge import Linear, fit_linear, spread
 
 BASELINE_INPUTS = ("document", "length")
 SCALER_DOCUMENTS = 512
+WORD_SCALER_DOCUMENTS = 64  # a document has twenty times as many words as sentences
 RIDGE_EXAMPLES = 50_000
 EXTRA_GAIN = 10.0  # a few columns among hundreds would otherwise be shrunk away with the rest
 
@@ -88,9 +89,10 @@ class ClosedForm:
         masks = {name: axis.mask for name in inputs if (axis := INPUTS[name].axis)}
         sample = {name: [self._wholes[name][rows]] for name in inputs if name not in masks}
         if masks:
-            rows = rows[_evenly(len(rows), SCALER_DOCUMENTS)]
+            most = WORD_SCALER_DOCUMENTS if counts_of(inputs) else SCALER_DOCUMENTS
+            rows = rows[_evenly(len(rows), most)]
             rows = rows[np.argsort(source.sentences[rows], kind="stable")]
-            for some in slices(source.sentences[rows].tolist(), 64):
+            for some in slices(source.sentences[rows].tolist(), 64, source.positions):
                 longest = int(source.sentences[rows[some]].max())
                 batch = source.gather(torch.from_numpy(rows[some]), longest)
                 for name, mask in masks.items():

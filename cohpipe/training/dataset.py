@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from cohpipe.corpora.corpus import Corpus
-from cohpipe.inputs import INPUTS
+from cohpipe.inputs import INPUTS, counts_of
 from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan
@@ -31,6 +31,7 @@ class FeatureDataset(Dataset[dict[str, Tensor]]):
         item = {}
         for name, value in self._inputs[index].items():
             rows = value.float() if value.is_floating_point() else value
+            rows = rows.long() if name in counts_of(INPUTS) else rows
             item[name] = rows if INPUTS[name].axis else rows[0]
         label, row = torch.tensor(self._labels[index]), torch.tensor(self._rows[index])
         return {**item, "label": label, "row": row}

@@ -13,6 +13,7 @@ from cohpipe.hardware import fastest_precision
 from cohpipe.heads.model import model_inputs
 from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.inputs import steps_of
+from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.preprocessing.plan import Plan
@@ -194,14 +195,15 @@ def _place(
 
 def _record(experiment: Experiment, groups: Sequence[Group]) -> RunRecord:
     corpus, plan, ranking = experiment.corpus, experiment.plan, experiment.kind == "shuffle-test"
-    store = plan.open_stores()["pool"]
-    store.refresh()
+    vectors = ["document", *{"words"} & set(find_head(experiment.head).inputs)]
+    first = CachedInputs(plan, groups[0].items[:1], vectors)[0]
     return RunRecord(
         identity="",
         kind=experiment.kind,
         head=experiment.head,
         head_source=source_hash(experiment.head),
-        width=store.locate([groups[0].items[0].pool_key], ["document"])["document"][0].shape[1],
+        width=first["document"].shape[1],
+        word_width=first["words"].shape[1] if "words" in first else 0,
         protocol=experiment.protocol,
         recipe=plan.recipe,
         keys=plan.keys,

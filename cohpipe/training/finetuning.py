@@ -99,20 +99,20 @@ def tuned_source(
         for subwords, layout in laid_out(pipeline.chunk(), chunk):
             sentences.append(subwords.sentences)
             layouts.append(layout)
-    # What owes nothing to the encoder's layers is read from the cache.
-    frozen = CachedInputs(plan, items, [name for name in inputs if INPUTS[name].step != "pool"])
+    # The encoder renews the pooled inputs and the subwords' states. The cache has the rest.
+    cached = CachedInputs(plan, items, [n for n in inputs if INPUTS[n].step != "pool"])
 
     def produce(rows: list[int]) -> list[dict[str, Tensor]]:
         documents = []
         for row, states in zip(rows, encoder([sentences[row] for row in rows]), strict=True):
-            pooled, _ = pool_document(
-                as_stored(states.values), states.attention, layouts[row], plan.recipe
-            )
-            found = pooled | frozen[row]
+            values = as_stored(states.values)
+            pooled, _ = pool_document(values, states.attention, layouts[row], plan.recipe)
+            found = cached[row] | pooled | {"subwords": values}
             documents.append({name: found[name].to(torch.device(device)) for name in inputs})
         return documents
 
-    return Streamed(produce, np.array([*map(len, sentences)], dtype=np.int64)), parameters
+    counts = np.array([*map(len, sentences)], dtype=np.int64)
+    return Streamed(produce, counts, cached.positions), parameters
 
 
 def save_checkpoint(writer: RunWriter, bundle: str, members: Members, history: History) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.func import functional_call, stack_module_state, vmap
 
 from cohpipe.errors import CohpipeError
-from cohpipe.features.sources import BATCH_POSITIONS, Loaded, Source, apply_in_batches, slices
+from cohpipe.features.sources import Loaded, Source, apply_in_batches, slices
 from cohpipe.heads.model import Model
 from cohpipe.inputs import INPUTS
 from cohpipe.progress import log
@@ -67,7 +67,7 @@ class Members:
             most = math.ceil(len(lengths) / self._pieces)
             pieces = [
                 piece
-                for some in slices(lengths, most, BATCH_POSITIONS // rows.shape[2])
+                for some in slices(lengths, most, self.source.positions // rows.shape[2])
                 for piece in cut_padding(lengths, some, self._piece_cost / rows.shape[2])
             ]
             try:

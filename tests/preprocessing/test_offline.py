@@ -177,7 +177,7 @@ def test_auto_precision_takes_what_is_cached(three, monkeypatch, first, later):
     assert f"{first})" in invoke("preprocess", *auto, "--window", "sentence").stderr
 
 
-def test_the_resolved_commit_is_remembered(three, bert, workdir, monkeypatch):
+def test_the_resolved_commit_is_remembered(three, rows, bert, workdir, monkeypatch):
     def publish(commit):
         shutil.copytree(bert, model / "snapshots" / commit)
         (model / "refs").mkdir(exist_ok=True)
@@ -192,7 +192,9 @@ def test_the_resolved_commit_is_remembered(three, bert, workdir, monkeypatch):
     assert cli("cache", "ls")["entries"][-1]["settings"]["revision"] == "a" * 40
     publish("b" * 40)
     assert computed(cli("preprocess", *named)) == NOTHING
-    assert computed(cli("preprocess", *named, "--set", f"revision={'b' * 40}"))["encode"] == 3
+    trial = ["--corpus", write_csv(workdir / "one.csv", rows[:1]), "--set", f"revision={'b' * 40}"]
+    assert computed(cli("preprocess", *named, *trial))["encode"] == 1
+    assert computed(cli("preprocess", *named, "--fresh")) == NOTHING  # not the newest commit
     shutil.rmtree(workdir / "hub")
     assert computed(cli("preprocess", *named, "--fresh")) == NOTHING
 
@@ -257,3 +259,13 @@ def test_nothing_is_a_pickle(reference):
             if path.suffix in starts
             else content[8:9] == b"{"
         )
+
+
+def test_a_small_experiment_does_not_change_the_precision_of_a_warm_corpus(rows, small, workdir):
+    def preprocess(some, precision):
+        flags = corpus_flags(workdir, some, small)
+        return computed(cli("preprocess", *flags, "--set", f"precision={precision}", "--fresh"))
+
+    preprocess(rows[:3], "bfloat16")
+    preprocess([rows[0], *rows[10:14]], "float32")  # more texts, but only one of the corpus
+    assert preprocess(rows[:3], "auto") == preprocess(rows[10:14], "auto") == NOTHING

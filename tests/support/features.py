@@ -5,6 +5,7 @@ import torch
 from cohpipe.features.sources import Loaded
 
 WIDTH = 16
+WORD_WIDTH = 6
 
 
 def random_table(counts, seed=0):
@@ -14,6 +15,8 @@ def random_table(counts, seed=0):
     for count in counts:
         sentences = torch.randn(count, WIDTH)
         earlier = torch.arange(count) - 1
+        sizes = torch.randint(1, 6, (count,))
+        words = int(sizes.sum())
         documents.append(
             {
                 "document": sentences.mean(0, keepdim=True),
@@ -26,6 +29,11 @@ def random_table(counts, seed=0):
                 "grid": torch.rand(1, 80),
                 "graph": torch.rand(1, 1),
                 "length": torch.rand(1, 1),
+                "words": torch.randn(words, WORD_WIDTH),
+                "word_ids": torch.randint(1, 30, (words,)),
+                "word_counts": sizes,
+                "subwords": torch.randn(words + count, WIDTH),
+                "subword_counts": sizes + 1,
             }
         )
     return Loaded.of(documents, counts)

@@ -7,6 +7,7 @@ from cohpipe.preprocessing.steps.encode import EncodeStep
 from cohpipe.preprocessing.steps.parse import ParseStep
 from cohpipe.preprocessing.steps.pool import PoolStep
 from cohpipe.preprocessing.steps.split import SplitStep
+from cohpipe.preprocessing.steps.words import WordsStep
 from cohpipe.settings.recipe import Recipe
 
 STEPS: dict[str, Step] = {
@@ -14,6 +15,7 @@ STEPS: dict[str, Step] = {
     "parse": ParseStep(),
     "encode": EncodeStep(),
     "pool": PoolStep(),
+    "words": WordsStep(),
 }
 
 

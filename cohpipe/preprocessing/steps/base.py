@@ -54,6 +54,10 @@ class Step(ABC):
         """The steps whose records `compute` gets."""
         return self.parents_in(recipe)
 
+    def sentencewise(self, recipe: Recipe) -> bool:
+        """Whether a sentence's rows owe nothing to its neighbours, so a shuffle may move them."""
+        return False
+
     def key_settings(self, recipe: Recipe) -> dict[str, object]:
         later = [name for name, implied in self.later.items() if getattr(recipe, name) != implied]
         return {name: getattr(recipe, name) for name in (*self.settings, *later)}

@@ -28,6 +28,9 @@ class EncodeStep(Step):
     arrays = ("states", "attention", "offsets", "lengths", "cut")
     slow = True
 
+    def sentencewise(self, recipe: Recipe) -> bool:
+        return recipe.window == "sentence"
+
     def key_settings(self, recipe: Recipe) -> dict[str, object]:
         encoder = {"encoder": encoder_name(recipe), "layers": list(recipe.layers)}
         return {**super().key_settings(recipe), **encoder}
