@@ -121,19 +121,15 @@ def _is_scored(row: RawRow, text: str, roles: Roles, is_last: bool) -> bool:
 
 def _labels(rows: Sequence[RawRow], texts: Sequence[str], roles: Roles, spec: CorpusSpec) -> Labels:
     """Rows without a text are never trained on, so a row of units or notes spoils nothing."""
-
-    def is_number(label: str) -> bool:
-        return cells.number(label) is not None or cells.mark(cells.tidy(label)) is not None
-
     columns = [column for column in (roles.label, *roles.raters) if column]
     with_text = [row for row, text in zip(rows, texts, strict=True) if text]
     seen = {row.cells.get(column, "") for row in with_text for column in columns}
     numeric = spec.task != "classification" and not spec.label_order
-    numeric = numeric and any(map(is_number, seen))
+    numeric = numeric and any(map(cells.is_score, seen))
 
     def plausible(row: RawRow) -> RawRow:
         written = {column: row.cells.get(column, "") for column in columns}
-        fits = {x for x in written.values() if numeric and is_number(x)}
+        fits = {x for x in written.values() if numeric and cells.is_score(x)}
         return RawRow(row.where, {c: x for c, x in written.items() if x in seen or x in fits})
 
     kept = [row if text else plausible(row) for row, text in zip(rows, texts, strict=True)]

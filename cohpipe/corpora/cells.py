@@ -67,6 +67,10 @@ def mark(cell: str) -> tuple[str, float | None] | None:
     return None if match[2] and not top else (match[1], top)
 
 
+def is_score(cell: str) -> bool:
+    return number(cell) is not None or mark(cell.strip()) is not None
+
+
 def number_text(value: float) -> str:
     return f"{value:.15g}"
 

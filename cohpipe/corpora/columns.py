@@ -201,10 +201,7 @@ def _label_like(table: RawTable, free: list[str]) -> list[str]:
         values = [value for value in _values(table, column) if not cells.means_no_number(value)]
         if len(set(values)) < 2:
             return False
-        if (
-            sum(cells.number(x) is not None or bool(cells.mark(x)) for x in values)
-            > len(values) / 2
-        ):
+        if sum(map(cells.is_score, values)) > len(values) / 2:
             return True
         return len(set(values)) <= min(20, len(values) - 1) and max(map(len, values)) <= 30
 

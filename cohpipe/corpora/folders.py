@@ -131,7 +131,7 @@ def _read_files(files: list[_File], root: Path, spec: CorpusSpec) -> RawCorpus:
         raise CohpipeError(f"{name} is not an xlsx workbook, so it has no sheets. Drop --sheet.")
     if not scores and (tables := [file for file in others if format_of(file.path).table]):
         flag = shlex.quote(tables[0].where)
-        log.info("If %s has the documents' scores, give --scores %s.", tables[0].path.name, flag)
+        log.info("To take the documents' scores from a table: --scores %s", flag)
 
     # Unpacking an archive often leaves one more folder around the labels' folders.
     depth = len(Path(os.path.commonpath([file.path.parent for file in documents])).parts)

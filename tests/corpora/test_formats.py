@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import random
@@ -18,6 +19,7 @@ from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.delimited import read_delimited
 from cohpipe.corpora.read import read_corpus
 from cohpipe.errors import CohpipeError
+from tests.support.documents import zipped
 
 ROWS = [("007", 'The café said "hi", twice.\nIt’s shut.', 3.5), ("7", "null", 2.0)]
 CLEAN = 'id,text,score\n007,"The café said ""hi"", twice.\nIt’s shut.",3.5\n7,null,2\n'
@@ -53,6 +55,10 @@ def rezipped(content, change):
 SAVED = {
     "clean.csv": CLEAN,
     **{f"{e}.csv": CLEAN.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.JSONL.GZ": gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),
+    "packed.zip": zipped({"export/essays.csv": CLEAN, "README.md": "An export."}),
+    "lines.jsonlines": FRAME.to_json(orient="records", lines=True),
     "crlf.csv": CLEAN.replace("\n", "\r\n"),
     "semicolons.csv": FRAME.to_csv(sep=";", decimal=",", index=False),
     "title.csv": "Essays, spring term\nExported,today\n\n" + CLEAN,
@@ -131,6 +137,10 @@ BAD = {
     "swollen.xlsx": (rezipped(workbook(a=[["a"]]), lambda xml: xml + b" " * 20_000_000), "limit"),
     "fake.parquet": ("text\nOne.\n", "not a readable Parquet"),
     "swollen.parquet": (pd.DataFrame({"text": ["ab " * 70_000] * 100}).to_parquet(), "limit"),
+    "swollen.csv.gz": (gzip.compress(b"text\n" * 4_000_000, 6), "limit"),
+    "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-20], "damaged"),
+    "cut.zip": (zipped({"a.txt": "A text."})[:-20], "damaged"),
+    "misnamed.csv": (gzip.compress(CLEAN.encode()), "End its name with .gz"),
     "absent.csv": (None, "no file or folder"),
     "essay.odt": ("PK", "extension"),
 }
@@ -143,18 +153,17 @@ def test_bad_files_are_refused_by_name_and_cause(read, name):
         read(content, name)
 
 
-def test_subfolders_are_labels_and_clutter_is_ignored(read, tmp_path):
-    names = ("low/10.txt", "low/2.txt", "high/a.TXT", ".DS_Store", "__MACOSX/b.txt", "low/c.doc")
-    for name in names:
-        path = tmp_path / "texts" / "inner" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("A text.")
-    corpus = read(None, "texts")
-    labelled = [(d.id, d.label) for d in corpus.documents]
-    assert labelled == [("high/a", "high"), ("low/2", "low"), ("low/10", "low")]
-    assert [skipped.reason for skipped in corpus.skipped] == [
-        "none of .txt, .md, .html, .docx, .pdf"
-    ]
+@pytest.mark.parametrize("flags", [{}, {"text_column": "text"}])
+@pytest.mark.parametrize("header", [["Variable", "Label"], ["column", "description"]])
+def test_the_data_sheet_is_told_from_its_codebook(read, header, flags):
+    codebook = [header, ["id", "The pupil"], ["text", "What was written"], ["score", "The mark"]]
+    content = workbook(codebook=codebook, data=[list(FRAME), *ROWS])
+    assert triples(read(content, "a.xlsx", **flags)) == ROWS
+
+
+def test_named_columns_choose_among_sheets(read):
+    content = workbook(a=[["text", "n"], ["One.", 1]], b=[["reply", "score"], ["Two.", 2]])
+    assert triples(read(content, "a.xlsx", text_column="reply")) == [("1", "Two.", 2)]
 
 
 @pytest.mark.parametrize(
@@ -184,4 +193,12 @@ def test_whatever_the_csv_module_writes_is_read_back(texts, separator):
 def test_the_layer_imports_no_heavy_library():
     code = "import sys, cohpipe.corpora.read, cohpipe.corpora.fold_lists; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pyarrow", "openpyxl", "torch", "urllib.request"} & set(loaded)
+    assert not {
+        "numpy",
+        "pyarrow",
+        "openpyxl",
+        "mammoth",
+        "pypdfium2",
+        "torch",
+        "urllib.request",
+    } & set(loaded)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median_high
 
-from cohpipe.corpora.cells import name_key, number, tidy
+from cohpipe.corpora.cells import is_score, name_key, tidy
 from cohpipe.corpora.notices import counted, log, quoted
 from cohpipe.corpora.raw import RawRow, RawTable
 from cohpipe.errors import CohpipeError
@@ -28,7 +28,7 @@ class Line:
     @property
     def holds_names(self) -> bool:
         return not any(
-            len(cell) > 60 or number(cell) is not None or (" " in cell and cell.endswith("."))
+            len(cell) > 60 or is_score(cell) or (" " in cell and cell.endswith("."))
             for cell in map(str.strip, self.cells)
         )
 
@@ -40,6 +40,8 @@ def find_header(lines: Sequence[Line], expected: Collection[str]) -> Line | None
         return None
     usual = median_high(line.filled for line in top)
     full = next(line for line in top if line.filled >= max(usual - 1, min(usual, 2)))
+    if full is not top[0] and full.cells[:1] == ["0"] and top[0].cells[:1] == [""]:
+        full = top[0]  # pandas leaves its index unnamed
     candidates = [line for line in top if line is full or line.holds_names]
     best = max(candidates, key=lambda line: line.hits(expected))
     return best if best.hits(expected) else full
@@ -93,7 +95,7 @@ def _survey_rows(header: Line, body: Sequence[Line]) -> int:
         return 0
     pairs = zip(header.cells, body[0].cells, strict=False)
     echoes = sum(name_key(name) == name_key(cell) != "" for name, cell in pairs)
-    has_data = any(number(cell) is not None for cell in body[0].cells)
+    has_data = any(map(is_score, body[0].cells))
     is_wording = echoes >= 2 and not has_data
     return int(is_wording or "Open-Ended Response" in body[0].cells)  # the latter is SurveyMonkey's
 

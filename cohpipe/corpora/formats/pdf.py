@@ -63,7 +63,7 @@ def read(content: bytes, name: str, encoding: str | None) -> FileText:
         raise UnreadableError(name, "its fonts do not say which letters they draw", _OCR)
     notices = ["left out the footnotes."] if has_footnotes else []
     if scanned:
-        notices.append(f"left out pages that are scans, with no text ({listed(scanned)}).")
+        notices.append(f"left out pages that are scans ({listed(scanned)}).")
     return FileText(text, tuple(notices))
 
 

@@ -105,7 +105,7 @@ def _without_footnotes(page: list[PrintedLine], size: float) -> list[PrintedLine
     lowest = max((line.top for line in page if line.size > 0.93 * size), default=None)
     small = [line for line in page if lowest is not None and line.top > lowest + size]
     marks = [match[1] for line in small if (match := _FOOTNOTE.match(line.text))]
-    if not marks:
+    if not marks or not _FOOTNOTE.match(small[0].text):
         return page
     signs = "|".join(map(re.escape, marks))
     mark = re.compile(
