@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
+from cohpipe.api.options import listed
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show
 
 
 def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+    return listed(",".join(values))
 
 
 @click.command()
@@ -57,9 +58,10 @@ def analyze(
     analysis = analyzing.analyze(run, request, out, **given)
     noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
     found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}
+    found |= {"card": analysis.card, "findings": noted}
     show(
         as_json,
-        {**found, "findings": noted, **analysis.tables, "not_applicable": analysis.reasons},
+        {**found, **analysis.tables, "not_applicable": analysis.reasons},
         "\n".join([*noted, f"Wrote the report to {out}, and its tables to {folder}."]),
     )
 

@@ -1,4 +1,4 @@
-"""compare and reproduce."""
+"""compare, sweep, transfer and reproduce."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,51 @@ def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: 
 
     comparison = comparing.compare(runs, metric)
     show(as_json, comparison, render_comparison(comparison, form))
+
+
+_several_runs = options.together(
+    click.option("--head", default="entity", show_default=True, help="As in train."),
+    click.option("--out", "runs", type=options.PATH, default="runs", help="Holds the runs."),
+    options.protocol_flags,
+    options.reads_corpus(),
+    options.executor_flags,
+    options.format_flag,
+    options.json_flag,
+)
+
+
+@click.command()
+@click.option(
+    "--over",
+    multiple=True,
+    required=True,
+    metavar="NAME=A,B",
+    help="A setting, or head, recipe or protocol, and its values. May be repeated.",
+)
+@_several_runs
+def sweep(
+    over: tuple[str, ...], request: Request, form: "Format", as_json: bool, **given: Any
+) -> None:
+    """Train every combination of settings, and choose on validation scores."""
+    from cohpipe.api.sweep import sweep
+    from cohpipe.api.training import Training
+    from cohpipe.experiments.sweep import render_sweep
+
+    result = sweep(request, Training(**given), over)
+    show(as_json, result, render_sweep(result, form))
+
+
+@click.command()
+@click.option("--by", required=True, metavar="COLUMN", help="The prompt, domain or source.")
+@_several_runs
+def transfer(by: str, request: Request, form: "Format", as_json: bool, **given: Any) -> None:
+    """Train on each prompt or domain, and test on every one."""
+    from cohpipe.api.training import Training
+    from cohpipe.api.transfer import transfer
+    from cohpipe.experiments.transfer import render_transfer
+
+    result = transfer(request, Training(**given), by)
+    show(as_json, result, render_transfer(result, form))
 
 
 @click.command()
@@ -74,4 +119,4 @@ def reproduce(
     show(as_json, result, render_reproduction(result, form))
 
 
-COMMANDS = (compare, reproduce)
+COMMANDS = (compare, sweep, transfer, reproduce)

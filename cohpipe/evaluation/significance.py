@@ -72,14 +72,18 @@ def cautions(outcomes: Outcomes, metric: str) -> list[str]:
                 "folds differ in level or in size, which an average of folds hides. Trust the "
                 "pooled figure where scores must be comparable between folds."
             )
-    if outcomes.clustered and (worth := round(outcomes.effective_units)) < ENOUGH_CLUSTERS:
-        count = len(np.unique(outcomes.unit))
-        uneven = f", so uneven that they count as {worth}" * (count >= ENOUGH_CLUSTERS)
-        found.append(
-            f"The test documents form {count} cluster{'s' * (count > 1)} of --fold-by{uneven}. "
-            f"That is too few: with under {ENOUGH_CLUSTERS}, an interval is only a rough guide."
-        )
-    return found
+    return [*found, *filter(None, [too_few_clusters(outcomes)])]
+
+
+def too_few_clusters(outcomes: Outcomes) -> str | None:
+    if not outcomes.clustered or (worth := round(outcomes.effective_units)) >= ENOUGH_CLUSTERS:
+        return None
+    count = len(np.unique(outcomes.unit))
+    uneven = f", so uneven that they count as {worth}" * (count >= ENOUGH_CLUSTERS)
+    return (
+        f"The test documents form {count} cluster{'s' * (count > 1)} of --fold-by{uneven}. "
+        f"That is too few: with under {ENOUGH_CLUSTERS}, an interval is only a rough guide."
+    )
 
 
 def one_sample_p(scores: ArrayLike, value: float) -> float | None:

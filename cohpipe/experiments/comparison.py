@@ -1,7 +1,7 @@
 """Runs side by side: their scores, their baselines, and the difference of each pair."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +19,8 @@ from cohpipe.reports.summary import (
     target_of,
 )
 from cohpipe.runs.run import Run
+from cohpipe.settings.protocol import Protocol
+from cohpipe.settings.recipe import Recipe
 
 ENOUGH_SEEDS = 3  # for the interval to hold its 95%; see docs/statistics.md
 
@@ -99,14 +101,19 @@ def compare_runs(runs: Sequence[tuple[str, Run]], metric: str | None = None) -> 
     )
 
 
+def settings_of(recipe: Recipe, protocol: Protocol) -> dict[str, object]:
+    """Every setting by the name that `--set` knows, a head's own among them."""
+    found = {"recipe": recipe.name, "protocol": protocol.name, **vars(recipe), **vars(protocol)}
+    del found["name"], found["head_settings"]
+    return {**found, **protocol.head_settings}
+
+
 def _differing(runs: Sequence[Run]) -> list[dict[str, object]]:
     """For each run, its value of every setting on which some two runs disagree."""
-    every = []
-    for run in runs:
-        recipe, protocol = asdict(run.record.recipe), asdict(run.record.protocol)
-        names = {"recipe": recipe.pop("name"), "protocol": protocol.pop("name")}
-        own = protocol.pop("head_settings", {})
-        every.append({"kind": run.record.kind, **names, **recipe, **protocol, **own})
+    every = [
+        {"kind": run.record.kind, **settings_of(run.record.recipe, run.record.protocol)}
+        for run in runs
+    ]
     differing = [
         name
         for name in dict.fromkeys(name for each in every for name in each)

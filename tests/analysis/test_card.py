@@ -36,7 +36,8 @@ def exact(labels):
 
 def test_a_timid_run_is_graded_rescaled_and_its_missing_ends_are_named(trained):
     grading = card_of(run_that_predicts(trained, timid, timid)).grading
-    assert (grading.column, grading.validation_qwk) == ("rescaled", {"rounded": 0, "rescaled": 1})
+    assert grading.column == "rescaled"
+    assert grading.validation_qwk == pytest.approx({"rounded": 0, "rescaled": 1})
     assert [row["rounded"] for row in grading.levels] == [0, 0, 60, 0, 0]
     assert [row["rescaled"] for row in grading.levels] == [4, 14, 24, 14, 4]
     assert grading.reliable == {"all": ["2", "3", "4"]}
