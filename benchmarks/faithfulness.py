@@ -29,7 +29,9 @@ RESAMPLES = 1000
 
 
 def pooled(pipeline: Pipeline, documents: list[Document]) -> list[Record]:
-    return [record for chunk in pooled_chunks(pipeline, documents) for _, record in chunk if record]
+    """Each document's pooled record, with the words of its sentences as `texts`."""
+    readings = (each for chunk in pooled_chunks(pipeline, documents) for each in chunk)
+    return [{**each.pooled, "texts": each.prose.sentences} for each in readings if each.pooled]
 
 
 def adjacent_cosines(record: Record) -> np.ndarray:
@@ -38,8 +40,8 @@ def adjacent_cosines(record: Record) -> np.ndarray:
     return (vectors[:-1] * vectors[1:]).sum(1)
 
 
-def strengths(documents: list[Document], records: list[Record]) -> list[np.ndarray]:
-    return [link_strengths(d.text, r) for d, r in zip(documents, records, strict=True)]
+def strengths(records: list[Record]) -> list[np.ndarray]:
+    return [link_strengths(record["texts"], record) for record in records]
 
 
 def plant(pipeline: Pipeline, essays: list[Document]) -> list[tuple[Document, int]]:
@@ -100,7 +102,7 @@ def report_marked(stories: list[Document], records: list[Record]) -> None:
     truth = [marked(story, record) for story, record in zip(stories, records, strict=True)]
     print(f"(b) AUC against the sentences that raters marked, in {len(stories)} stories")
     for name, weakness in {
-        "weakness": [-each for each in strengths(stories, records)],
+        "weakness": [-each for each in strengths(records)],
         "sentence position": [np.arange(len(each)) for each in truth],
         "adjacent cosine": [-adjacent_cosines(record) for record in records],
     }.items():
@@ -116,7 +118,7 @@ def report_marked(stories: list[Document], records: list[Record]) -> None:
 def report_scores(stories: list[Document], records: list[Record], run: Path | None) -> None:
     labels = np.array([story.label for story in stories])
     scores = {
-        "score": [free_score(s.text, r) for s, r in zip(stories, records, strict=True)],
+        "score": [free_score(record["texts"], record) for record in records],
         "shortness in words": [-len(story.text.split()) for story in stories],
         "shortness in sentences": [-len(record["sentences"]) for record in records],
         "adjacent cosine": [adjacent_cosines(r).sum() / len(r["foci"]) for r in records],

@@ -39,6 +39,7 @@ INPUTS = {
     "foci": Input("pool", FOCUS, None, "float16", "by protocol"),
     "last_states": Input("pool", SENTENCE, None, "float16", "by protocol"),
     "edges": Input("pool", SENTENCE, 2, "int32", "never"),
+    "paragraphs": Input("paragraphs", SENTENCE, 1, "int32", "never"),
     "grid": Input("pool", None, 4**2 + 4**3, "float32", "always"),
     "graph": Input("pool", None, 1, "float32", "always"),
     "length": Input("pool", None, 1, "float32", "always"),

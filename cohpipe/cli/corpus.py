@@ -78,7 +78,8 @@ def preprocessed_table(done: Preprocessed) -> Table:
     note = (
         f"Long sentences cut into pieces: {done.cut_by_splitter} by the splitter, "
         f"{done.cut_for_parser} for the parser, {done.cut_for_encoder} for the encoder. "
-        f"Kept unparsed: {done.parser_failures}."
+        f"Kept unparsed: {done.parser_failures}. "
+        f"Code, tables, rules and headers left unscored: {done.non_prose}."
     )
     return Table(["step", "computed", "reused", "seconds"], rows, title, [note])
 

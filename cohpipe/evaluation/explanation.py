@@ -54,3 +54,8 @@ class Explanation:
     sentence_parts: tuple[Parts, ...] = ()
     checked: bool = False  # whether faults were looked for
     faults: tuple[Fault, ...] = ()  # in the order of the text
+    sentence_texts: tuple[str, ...] = ()  # each sentence as it was read, without markup
+    paragraphs: tuple[int, ...] = ()  # for each sentence, from 0
+    paragraph_kinds: tuple[str, ...] = ()  # for each sentence: paragraph, heading, item, quotation
+    non_prose: tuple[tuple[int, int, str], ...] = ()  # a span, and code, table, rule or header
+    markup: tuple[tuple[int, int, str], ...] = ()  # a span, and what was read in its place

@@ -5,21 +5,45 @@ A span is a row (start, end) of character offsets into the document's text, the 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 OTHER, OBJECT, SUBJECT = 1, 2, 3  # grammatical roles by rank; 0 stands for an absent entity
 
+BlockKind = Literal["paragraph", "heading", "item", "quotation"]
+NonProseKind = Literal["code", "table", "rule", "header"]
+BLOCK_KINDS: tuple[BlockKind, ...] = get_args(BlockKind)  # stored by their place here
+NON_PROSE_KINDS: tuple[NonProseKind, ...] = get_args(NonProseKind)
+
+
+class NonProse(NamedTuple):
+    """A part of a text that is no prose."""
+
+    start: int
+    end: int
+    kind: NonProseKind
+
 
 @dataclass(frozen=True)
 class Split:
-    """Sentences and words, in order. Every visible character lies in exactly one sentence."""
+    """Sentences and words, in order. Read them through `Prose`, as a span may hold markup.
+
+    Every character of the prose lies in exactly one sentence. Rules 1 give only the first three
+    fields, and take all that is visible for prose.
+    """
 
     sentences: NDArray[np.int32]  # [sentences, 2]
     words: NDArray[np.int32]  # [words, 2], each inside one sentence
     cut: NDArray[np.bool_]  # [sentences], true for the first piece of an over-long sentence
+    blocks: NDArray[np.int32] | None = None  # [sentences, 2]: its paragraph, and that one's kind
+    edits: NDArray[np.int32] | None = None  # [edits, 3]: a span, and the code point for it or 0
+    non_prose: NDArray[np.int32] | None = None  # [parts, 3]: a span that is no prose, and its kind
+
+    @property
+    def record(self) -> dict[str, NDArray[np.generic]]:
+        return {name: array for name, array in vars(self).items() if array is not None}
 
 
 @dataclass(frozen=True)

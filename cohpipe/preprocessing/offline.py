@@ -30,6 +30,7 @@ COUNTS = (
     "cut_for_parser",
     "cut_for_encoder",
     "parser_failures",
+    "non_prose",
 )
 
 
@@ -55,6 +56,7 @@ class Preprocessed:
     cut_for_parser: int
     cut_for_encoder: int
     parser_failures: int
+    non_prose: int = 0  # pieces of code, tables, rules and headers
 
 
 @dataclass(frozen=True)

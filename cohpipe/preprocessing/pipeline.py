@@ -55,13 +55,7 @@ class Pipeline:
         return self.chunk().get(step, items)
 
     def features(self, items: Sequence[Item], inputs: Sequence[str] = ()) -> list[Record]:
-        """Each item's pooled record, joined by those of the `inputs` that other steps store."""
-        chunk = self.chunk()
-        records = [dict(record) for record in chunk.get("pool", items)]
-        for name in inputs:
-            for record, stored in zip(records, chunk.get(INPUTS[name].step, items), strict=True):
-                record[name] = stored[field_of(name)]
-        return list(records)
+        return self.chunk().features(items, inputs)
 
 
 class OpenChunk:
@@ -83,6 +77,14 @@ class OpenChunk:
         if stored := [key for key in distinct(items, step) if key not in held]:
             held.update(zip(stored, self._pipeline.stores[step].read(stored), strict=True))
         return [held[item_key(item, step)] for item in items]
+
+    def features(self, items: Sequence[Item], inputs: Sequence[str] = ()) -> list[Record]:
+        """Each item's pooled record, joined by those of the `inputs` that other steps store."""
+        records = [dict(record) for record in self.get("pool", items)]
+        for name in inputs:
+            for record, stored in zip(records, self.get(INPUTS[name].step, items), strict=True):
+                record[name] = stored[field_of(name)]
+        return list(records)
 
     def fill(self, step: str, items: Sequence[Item]) -> None:
         """Compute the step for the items that lack it."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.scale import Scale
 from cohpipe.settings.protocol import Protocol
-from cohpipe.settings.recipe import Recipe
+from cohpipe.settings.recipe import RULES_1, Recipe
 
 FORMAT = 2
 
@@ -56,7 +56,7 @@ class RunRecord:
     def from_json(cls, stored: Mapping[str, Any]) -> "RunRecord":
         values = _tuples(stored)
         values["protocol"] = Protocol(**values["protocol"])
-        values["recipe"] = Recipe(**_tuples(values["recipe"]))
+        values["recipe"] = Recipe(**RULES_1 | _tuples(values["recipe"]))
         values["spec"] = CorpusSpec(**_tuples(values["spec"]))
         values["scales"] = {group: Scale(**scale) for group, scale in values["scales"].items()}
         return cls(**values)

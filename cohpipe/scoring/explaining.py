@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.consistency import semantic_consistency
 from cohpipe.evaluation.explanation import Explanation, Link
 from cohpipe.features.foci import focus_similarities
@@ -16,16 +15,16 @@ from cohpipe.heads.model import Model
 from cohpipe.scoring.ensemble import table_of
 from cohpipe.scoring.links import link_strengths
 from cohpipe.scoring.prediction import Prediction
+from cohpipe.scoring.reading import Reading
 from cohpipe.store.formats import Record
 
 WEAK_SHARE = 0.15
 MOST_WEAK = 5
 
 
-def explanation(
-    document: Document, pooled: Record | None, prediction: Prediction, model: str
-) -> Explanation:
+def explanation(reading: Reading, prediction: Prediction, model: str) -> Explanation:
     """What needs no trained model. Until a run gives one, theta is the text's own mean."""
+    document, prose, pooled = reading.document, reading.prose, reading.pooled
     bare = Explanation(
         document.id,
         document.text,
@@ -33,16 +32,17 @@ def explanation(
         model,
         label=document.label,
         flags=prediction.flags,
+        non_prose=prose.non_prose if prose else (),
     )
-    if pooled is None:
+    if prose is None or pooled is None:
         return bare
-    strengths = link_strengths(document.text, pooled)
+    strengths = link_strengths(prose.sentences, pooled)
     count = min(MOST_WEAK, math.ceil(WEAK_SHARE * len(strengths))) if len(strengths) > 1 else 0
     weakest = set(np.argsort(strengths, kind="stable")[:count].tolist())
     links = [
         Link(
             sentence=at + 1,
-            focus=(document.text[a:b], document.text[c:d]),
+            focus=(prose.quote(a, b), prose.quote(c, d)),
             strength=float(strengths[at]),
             weak=at in weakest,
             spans=((a, b), (c, d)),
@@ -54,6 +54,10 @@ def explanation(
     full = replace(
         bare,
         sentences=tuple((start, end) for start, end in pooled["sentence_spans"].tolist()),
+        sentence_texts=tuple(prose.sentences),
+        paragraphs=tuple(prose.paragraphs.tolist()),
+        paragraph_kinds=prose.kinds,
+        markup=prose.markup,
         links=tuple(links),
         similarities=tuple(similarities),
     )

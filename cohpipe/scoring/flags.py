@@ -1,13 +1,15 @@
 """Reasons to distrust a text's score."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cohpipe.preprocessing.language.prose import Prose
+
 EMPTY = "empty text"
+NO_PROSE = "no prose, only markup, code or tables"
 
 # Running English text is about two fifths such words. Few are common in any other language.
 _FUNCTION_WORDS = frozenset(
@@ -19,6 +21,8 @@ _FUNCTION_WORDS = frozenset(
         all very one said""",
     )
 )
+# Stand-ins for names (@CAPS1, Generic_Name), handles and addresses belong to no language.
+_NO_LANGUAGE = re.compile(r"[@#]\w+|\b[^\W_]++_\w+|\b(?:https?://|www\.)\S+")
 _ENGLISH_SHARE = 0.1
 _FEWEST_WORDS = 12  # fewer say too little about their language
 
@@ -37,8 +41,8 @@ class Usual:
         return cls(float(low), float(high), bool(np.mean(sentences == 1) >= 0.1))
 
 
-def flags(text: str, sentences: Sequence[str], usual: Usual | None) -> tuple[str, ...]:
-    found, words = [], len(text.split())
+def flags(prose: Prose, usual: Usual | None) -> tuple[str, ...]:
+    found, words, sentences = [], prose.word_count, prose.sentences
     if usual and not usual.shortest / 2 <= words <= usual.longest * 2:
         found.append(
             f"far {'shorter' if words < usual.shortest else 'longer'} than the training texts "
@@ -48,15 +52,16 @@ def flags(text: str, sentences: Sequence[str], usual: Usual | None) -> tuple[str
         found.append("one sentence")
     if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):
         found.append("mostly repeated sentences")
-    if not _is_english(text):
+    if not _is_english(prose.text):
         found.append("probably not English")
     return tuple(found)
 
 
 def _is_english(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", text.casefold())
+    named = _NO_LANGUAGE.sub(" ", text)
+    words = re.findall(r"[^\W\d_]+", named.casefold())
     letters = "".join(words)
-    if 2 * sum(map(str.isascii, letters)) <= len(letters):
+    if 2 * sum(map(str.isascii, letters)) <= len(letters) and (letters or named == text):
         return False
     common = sum(word in _FUNCTION_WORDS for word in words)
     return len(words) < _FEWEST_WORDS or common >= _ENGLISH_SHARE * len(words)

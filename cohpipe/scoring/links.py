@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,11 @@ USUAL_WORDS = 15
 STEM_LETTERS = 5
 
 
-def flows(text: str, pooled: Record) -> Floats:
+def flows(sentences: Sequence[str], pooled: Record) -> Floats:
     """For each link, from -1 to 1: how near its second sentence is to the first and to the
     running centroid, and how near the halves of its focus are to each other."""
     vectors = pooled["sentences"].astype(np.float64)
-    words = np.array([len(text[a:b].split()) or 1 for a, b in pooled["sentence_spans"]])
+    words = np.array([len(each.split()) or 1 for each in sentences])
     adjacent = _nearness(vectors[:-1], vectors[1:], 2 / (1 / words[:-1] + 1 / words[1:]))
     centroid = _nearness(vectors.cumsum(0)[:-1], vectors[1:], words[1:])
     # A carried focus is compared with itself, which says nothing about the link.
@@ -29,18 +30,17 @@ def flows(text: str, pooled: Record) -> Floats:
     return np.clip(ADJACENT * adjacent + CENTROID * centroid + FOCUS * focus, -1, 1)
 
 
-def free_score(text: str, pooled: Record) -> float:
+def free_score(sentences: Sequence[str], pooled: Record) -> float:
     """The mean flow. One sentence has no link, and gets 0."""
-    return float(flows(text, pooled).mean()) if len(pooled["carried"]) else 0.0
+    return float(flows(sentences, pooled).mean()) if len(pooled["carried"]) else 0.0
 
 
-def link_strengths(text: str, pooled: Record) -> Floats:
+def link_strengths(sentences: Sequence[str], pooled: Record) -> Floats:
     """Flow, with the second sentence's tie to the words of the rest of the text."""
-    sentences = [text[start:end] for start, end in pooled["sentence_spans"]]
-    return (1 - TOPIC) * flows(text, pooled) + TOPIC * topic_ties(sentences)[1:]
+    return (1 - TOPIC) * flows(sentences, pooled) + TOPIC * topic_ties(sentences)[1:]
 
 
-def topic_ties(sentences: list[str]) -> Floats:
+def topic_ties(sentences: Sequence[str]) -> Floats:
     """The share of each sentence's content words that another sentence has too, with one of
     either kind added so that a short sentence stays near a half."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS

@@ -19,14 +19,13 @@ from cohpipe.preprocessing.plan import Plan, other_files
 from cohpipe.runs.run import Run
 from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
 from cohpipe.scoring.explaining import explanation, with_attention, with_theta
-from cohpipe.scoring.flags import EMPTY, Usual, flags
+from cohpipe.scoring.flags import Usual, flags
 from cohpipe.scoring.links import free_score
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import pooled_chunks, sentence_texts
-from cohpipe.store.formats import Record
+from cohpipe.scoring.reading import Reading, pooled_chunks
 from cohpipe.store.keys import document_key
 
-_Scored = tuple[int, Record | None, Prediction]
+_Scored = tuple[int, Reading, Prediction]
 
 
 class FreeScorer:
@@ -36,23 +35,21 @@ class FreeScorer:
         self._pipeline = Pipeline(plan, device, write=False)
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
-        return [prediction for _, _, prediction in self._scored(documents)]
+        return [prediction for _, prediction in self._scored(documents)]
 
     def explain(self, documents: Sequence[Document]) -> list[Explanation]:
         model = f"The training-free score of the {self._pipeline.plan.recipe.name} recipe."
         return [explanation(*scored, model) for scored in self._scored(documents)]
 
-    def _scored(
-        self, documents: Sequence[Document]
-    ) -> Iterator[tuple[Document, Record | None, Prediction]]:
+    def _scored(self, documents: Sequence[Document]) -> Iterator[tuple[Reading, Prediction]]:
         for chunk in pooled_chunks(self._pipeline, documents):
-            for document, pooled in chunk:
-                if pooled is None:
-                    yield document, None, Prediction(document.id, flags=(document.unread or EMPTY,))
+            for reading in chunk:
+                name, prose = reading.document.id, reading.prose
+                if prose is None or reading.pooled is None:
+                    yield reading, Prediction(name, flags=(reading.why_unscored,))
                     continue
-                score = free_score(document.text, pooled)
-                raised = flags(document.text, sentence_texts(document, pooled), None)
-                yield document, pooled, Prediction(document.id, score, score, flags=raised)
+                score = free_score(prose.sentences, reading.pooled)
+                yield reading, Prediction(name, score, score, flags=flags(prose, None))
 
 
 class RunScorer:
@@ -84,9 +81,9 @@ class RunScorer:
 
     def explain(self, documents: Sequence[Document], fold: int | None = None) -> list[Explanation]:
         chosen, found = self._choose(documents, fold, held_out=True), {}
-        for at, pooled, prediction in self._scored(documents, [choice for choice, _ in chosen]):
-            choice, model = chosen[at]
-            found[at] = explanation(documents[at], pooled, prediction, model)
+        for at, reading, prediction in self._scored(documents, [choice for choice, _ in chosen]):
+            (choice, model), pooled = chosen[at], reading.pooled
+            found[at] = explanation(reading, prediction, model)
             if pooled is not None and choice is not None:
                 tree = self.run.record.protocol.transformer == "tree"
                 found[at] = with_attention(
@@ -155,7 +152,7 @@ class RunScorer:
         for at in (at for at, choice in enumerate(choices) if choice is None):
             known = ", ".join(self.run.record.groups)
             reason = f'unknown group "{documents[at].group}": choose one of {known} with --group'
-            yield at, None, Prediction(documents[at].id, flags=(reason,))
+            yield at, Reading(documents[at]), Prediction(documents[at].id, flags=(reason,))
         # Fine-tuned models each have their own encoder; all others share one pass.
         passes: dict[Choice | None, list[int]] = {}
         for at, choice in enumerate(choices):
@@ -167,24 +164,22 @@ class RunScorer:
             for chunk in pooled_chunks(
                 self.pipeline, [documents[at] for at in positions], self._inputs
             ):
-                by_choice: dict[Choice | None, list[tuple[int, Record]]] = {}
-                for (document, pooled), at in zip(chunk, places, strict=False):
-                    if pooled is None:
-                        yield at, None, Prediction(document.id, flags=(document.unread or EMPTY,))
+                by_choice: dict[Choice | None, list[tuple[int, Reading]]] = {}
+                for each, at in zip(chunk, places, strict=False):
+                    if each.pooled is None:
+                        yield at, each, Prediction(each.document.id, flags=(each.why_unscored,))
                     else:
-                        by_choice.setdefault(choices[at], []).append((at, pooled))
+                        by_choice.setdefault(choices[at], []).append((at, each))
                 for choice, members in by_choice.items():
-                    yield from self._apply(choice, members, documents) if choice else ()
+                    yield from self._apply(choice, members) if choice else ()
 
-    def _apply(
-        self, choice: Choice, members: list[tuple[int, Record]], documents: Sequence[Document]
-    ) -> Iterator[_Scored]:
+    def _apply(self, choice: Choice, members: list[tuple[int, Reading]]) -> Iterator[_Scored]:
         table, used = self.run.documents, self._training_rows(choice.group)
         usual = Usual.of(table["words"][used], table["sentences"][used])
-        predictions = self._ensemble(choice).predict([pooled for _, pooled in members])
-        for (at, pooled), prediction in zip(members, predictions, strict=True):
-            raised = flags(documents[at].text, sentence_texts(documents[at], pooled), usual)
-            yield at, pooled, replace(prediction, id=documents[at].id, flags=raised)
+        predictions = self._ensemble(choice).predict([r.pooled for _, r in members if r.pooled])
+        for (at, reading), prediction in zip(members, predictions, strict=True):
+            raised = flags(reading.prose, usual) if reading.prose else ()
+            yield at, reading, replace(prediction, id=reading.document.id, flags=raised)
 
     def _ensemble(self, choice: Choice) -> Ensemble:
         if choice not in self._ensembles:

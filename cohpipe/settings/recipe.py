@@ -1,18 +1,27 @@
 """What the offline stage runs. docs/settings.md describes each setting."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from cohpipe.settings.fields import number, ranks
 
+Markup = Literal["auto", "none", "markdown", "html"]
 Window = Literal["pair", "sentence", "document"]
 Foci = Literal["noun-phrase", "subword", "preferred-centre"]
 Precision = Literal["auto", "float32", "bfloat16"]
+
+# Rules 1 are the first release's. What it stored names none of these settings, and implies them.
+RULES_1: dict[str, Any] = {"rules": "1", "markup": "none", "verbatim": True}
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str = "lite"
+
+    # How a text is read: docs/texts.md. "auto" is 2, unless the texts are cached on rules 1.
+    rules: Literal["auto", "1", "2"] = "auto"
+    markup: Markup = "auto"
+    verbatim: bool = False  # a text without markup goes to the splitter as it stands
 
     splitter: Literal["sentencex", "stanza"] = "sentencex"
     splitter_model: str = ""

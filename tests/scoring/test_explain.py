@@ -20,9 +20,10 @@ def test_flow_strength_and_score_by_hand():
         "carried": np.array([False, True]),
     }
     expected = np.array([0.1 * 0.6, 0.5 * 0.5**0.5 + 0.1 * 0.6])
-    assert flows(text, pooled) == pytest.approx(expected)
-    assert free_score(text, pooled) == pytest.approx(expected.mean())
-    assert link_strengths(text, pooled) == pytest.approx(0.75 * expected + 0.25 * 2 / 3)
+    sentences = [text[start:end] for start, end in pooled["sentence_spans"]]
+    assert flows(sentences, pooled) == pytest.approx(expected)
+    assert free_score(sentences, pooled) == pytest.approx(expected.mean())
+    assert link_strengths(sentences, pooled) == pytest.approx(0.75 * expected + 0.25 * 2 / 3)
 
 
 def test_topic_ties_by_hand():

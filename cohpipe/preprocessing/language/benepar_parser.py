@@ -17,10 +17,10 @@ from cohpipe.preprocessing.language.characters import Span, plain_view
 from cohpipe.preprocessing.language.phrases import (
     ParsedSentence,
     make_parse,
-    sentence_words,
     spellings,
 )
-from cohpipe.preprocessing.language.pieces import cut_sentence
+from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.preprocessing.language.splitting import cut_sentence
 from cohpipe.preprocessing.language.trees import read_tree, tree_phrases
 
 MAX_WORDS = 250
@@ -53,9 +53,11 @@ class BeneparParser:
         self._model = BeneparModel(folder, device)
 
     def __call__(self, texts: Sequence[str], splits: Sequence[Split]) -> list[Parse]:
+        proses = [Prose(*pair) for pair in zip(texts, splits, strict=True)]
         documents = [
-            [list(self._pieces(view, spans, MAX_WORDS)) for spans in sentence_words(split)]
-            for view, split in zip(map(plain_view, texts), splits, strict=True)
+            [list(self._pieces(view, spans, MAX_WORDS)) for spans in prose.sentence_words()]
+            for prose in proses
+            for view in [plain_view(prose.text)]
         ]
         pieces = [piece for document in documents for sentence in document for piece in sentence]
         parsed: dict[int, ParsedSentence] = {}
@@ -63,8 +65,8 @@ class BeneparParser:
             parsed.update(zip(batch, self._parse([pieces[at] for at in batch]), strict=True))
         in_order = (parsed[at] for at in range(len(pieces)))
         return [
-            make_parse([_joined(list(islice(in_order, len(sentence)))) for sentence in document])
-            for document in documents
+            make_parse(prose, [_joined(list(islice(in_order, len(each)))) for each in document])
+            for prose, document in zip(proses, documents, strict=True)
         ]
 
     def _pieces(self, view: str, spans: Sequence[Span], max_words: int) -> Iterator[_Piece]:

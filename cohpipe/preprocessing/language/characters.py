@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
 Span = tuple[int, int]
 
 _INVISIBLE = frozenset({"Cc", "Cf", "Zs", "Zl", "Zp"})
@@ -15,6 +18,10 @@ _STRAIGHT = {
 _LINE_BREAK = r"(?>\r\n|[\n\r\x0b\x85\u2028])"
 _BLANK = r"(?:[^\S\n\r\x0b\x85\u2028]|[\u200b-\u200f\u2060\ufeff])"
 _PARAGRAPH_BREAK = re.compile(rf"{_LINE_BREAK}{_BLANK}*+{_LINE_BREAK}|[\x0c\u2029]")
+
+
+def code_points(text: str) -> NDArray[np.int32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
 
 
 def is_visible(character: str) -> bool:

@@ -1,5 +1,6 @@
 """The `lite` parser: TextBlob's tagger and a grammar of base noun phrases."""
 
+import re
 from collections.abc import Sequence
 
 from cohpipe.preprocessing.annotations import Parse, Split
@@ -10,10 +11,13 @@ from cohpipe.preprocessing.language.phrases import (
     Phrase,
     entity_name,
     make_parse,
-    sentence_words,
     spellings,
 )
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.language.tagger import Tagger
+from cohpipe.preprocessing.language.words import AFTERMARK, FOOTNOTE
+
+_AFTER_STOP = re.compile(rf"""(?<=\D[.!?])["')]?(?:{AFTERMARK}|\[?{FOOTNOTE}\]?)++\Z""")
 
 
 class GrammarParser:
@@ -23,10 +27,13 @@ class GrammarParser:
         self._tagger = Tagger()
 
     def __call__(self, texts: Sequence[str], splits: Sequence[Split]) -> list[Parse]:
-        return [
-            make_parse([self._parse(view, spans) for spans in sentence_words(split)])
-            for view, split in zip(map(plain_view, texts), splits, strict=True)
-        ]
+        return [self._document(Prose(*pair)) for pair in zip(texts, splits, strict=True)]
+
+    def _document(self, prose: Prose) -> Parse:
+        view, sentences = plain_view(prose.text), prose.sentence_words()
+        if prose.has_blocks:
+            sentences = [_without_aftermarks(view, spans) for spans in sentences]
+        return make_parse(prose, [self._parse(view, spans) for spans in sentences])
 
     def _parse(self, view: str, spans: Sequence[Span]) -> ParsedSentence:
         words = spellings(view, spans)
@@ -38,3 +45,10 @@ class GrammarParser:
             span = (spans[start][0], spans[end - 1][1])
             phrases.append(Phrase(span, end - start, entity, grammar.role(classes, start, end)))
         return ParsedSentence(phrases)
+
+
+def _without_aftermarks(view: str, spans: list[Span]) -> list[Span]:
+    """A footnote's number, or a smiley's letter, is no noun phrase."""
+    end = spans[-1][1]
+    marks = _AFTER_STOP.search(view, max(spans[0][1], end - 30), end)
+    return [span for span in spans if span[0] < marks.start()] if marks else spans

@@ -1,12 +1,13 @@
 """What both parsers share: a sentence's words in, a document's `Parse` out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cohpipe.preprocessing.annotations import Parse, Split
+from cohpipe.preprocessing.annotations import Parse
 from cohpipe.preprocessing.language.characters import Span
+from cohpipe.preprocessing.language.prose import Prose
 
 _PRONOUNS_TAGGED_AS_NOUNS = frozenset(
     {"none", "one", "ones", "others"}
@@ -20,7 +21,7 @@ _PRONOUNS_TAGGED_AS_NOUNS = frozenset(
 
 @dataclass(frozen=True)
 class Phrase:
-    span: Span  # in characters
+    span: Span  # in characters of the prose
     length: int  # in words
     entity: str
     role: int
@@ -44,13 +45,7 @@ def spellings(view: str, spans: Sequence[Span]) -> list[str]:
     return [view[start:end].replace(" ", "") or "-" for start, end in spans]
 
 
-def sentence_words(split: Split) -> Iterator[list[Span]]:
-    words = [(start, end) for start, end in split.words.tolist()]
-    for first, last in np.searchsorted(split.words[:, 0], split.sentences).tolist():
-        yield words[first:last]
-
-
-def make_parse(sentences: Sequence[ParsedSentence]) -> Parse:
+def make_parse(prose: Prose, sentences: Sequence[ParsedSentence]) -> Parse:
     """Of two phrases with one span, the first is kept."""
     unique: dict[Span, Phrase] = {}
     for sentence in sentences:
@@ -58,7 +53,7 @@ def make_parse(sentences: Sequence[ParsedSentence]) -> Parse:
             unique.setdefault(phrase.span, phrase)
     phrases = [unique[span] for span in sorted(unique)]
     return Parse(
-        phrases=np.array([phrase.span for phrase in phrases], np.int32).reshape(-1, 2),
+        phrases=prose.to_source(np.array([each.span for each in phrases], np.int32).reshape(-1, 2)),
         lengths=np.array([phrase.length for phrase in phrases], np.int32),
         entities=np.array([phrase.entity for phrase in phrases], np.object_),
         roles=np.array([phrase.role for phrase in phrases], np.int32),

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import sentencex
 
-from cohpipe.preprocessing.annotations import Split
-from cohpipe.preprocessing.language.characters import paragraphs, plain_view
-from cohpipe.preprocessing.language.pieces import make_split
-from cohpipe.preprocessing.language.words import find_words, word_view
+from cohpipe.preprocessing.language.characters import Span, plain_view
+from cohpipe.preprocessing.language.words import (
+    AFTERMARK,
+    EMOJI,
+    FOOTNOTE,
+    OPENERS,
+    TITLE,
+    find_words,
+    word_view,
+)
 
 # sentencex never ends a sentence between paired marks, so a stray one merges sentences and a long
 # quotation becomes one. It is shown only apostrophes and short, closed brackets.
@@ -35,6 +40,50 @@ _ABBREVIATION = re.compile(  # those that sentencex lacks
 _LETTER = re.compile(r"\w")
 _LIST_NUMBER = re.compile(r" *\(?(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)]+ *")
 
+# What rules 2 add.
+_OPENER = f"(?:{'|'.join(sorted(word.title() for word in OPENERS))})"
+_NUMBERED = r"(?i:figs?|nos?|vols?|pp|ch|eq|sec|art|ver|rs)"  # as in Fig.3
+_SUFFIX = (  # of a site or a file
+    r"(?:com|org|net|edu|gov|info|biz|app|dev|io|co|uk|ca|au|de|fr|eu|tv|ly|ai|js|ts|py|rb|sh|md"
+    r"|txt|pdf|docx?|xlsx?|pptx?|csv|json|ya?ml|toml|xml|html?|css|php|cpp|java|exe|zip|png|jpe?g"
+    r"|gif|svg|log|cfg|ini|env)"
+)
+_ALSO_A_WORD = (  # that sentencex takes for an abbreviation
+    "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|Al|Art|Bart|Cal|Ida|Ken|Penn|Yahoo|DC|LA"
+    "|No|O[Kk]|ME|MAY|NO|pH|arc|brig|exec|fig|hr|min|mm|ore|reps?)"
+)
+_SHORT_WORD = "i[nst]|[bm]e|u[ps]|[dgst]o|on"
+# A stop ends a sentence if what precedes and follows it match a row. A group joins the sentence.
+_ALSO_MISSED = [
+    (re.compile(rf"(?:{before})\Z"), re.compile(after))
+    for before, after in [
+        (rf"\b{_ALSO_A_WORD}\.", r"""["']? ["']?[A-Z][a-z' ]"""),  # since May. Engineers
+        (rf"\b(?!{TITLE}\.)[A-Za-z]{{2,6}}\.", rf" {_OPENER}[ ,']"),  # at Acme Inc. We
+        (r"[a-z](?<!by) I\.", r" [A-Z][a-z]*+ [a-z]"),  # So did I. Bo left
+        (
+            rf"(?<![^ ])(?!{TITLE}\.)(?:[A-Za-z][a-z']{{2,20}}|{_SHORT_WORD})[.!?]",
+            rf"(?!{_SUFFIX}\b)(?:[a-z']{{2,20}}+|[ia]),? \w",  # a library.children use
+        ),
+        (
+            rf"""\b(?!{_NUMBERED}\.)[A-Za-z]{{2,}}[)"']?[.!?]""",
+            rf"""(["']?{FOOTNOTE}) ["']?[A-Z]""",  # had shrunk.12 Later
+        ),
+        (r"\d{4}\.", rf"(\d\d?) {_OPENER} "),  # in 1990.12 The
+        (r"""[\w)"'][.!?]+""", rf"""["']?{AFTERMARK}{{1,20}}+ ?["']?\w"""),  # agreed.³ Nobody
+        (EMOJI, rf" {_OPENER}[ ,']"),
+    ]
+]
+_STOP = re.compile(rf"[.!?{EMOJI[1:]}")
+_AFTERMARKS = re.compile(rf"(?:{AFTERMARK}[.!?]*+)*+")
+_REPORTING = re.compile(  # "Is it late?" Mara asked.
+    rf"""\ (?:I|(?!{_OPENER}\ )(?:[A-Z][\w'-]*+\.?\ ){{0,2}}[A-Z][\w'-]*+)\ (?:\w+ly\ )?
+    (?:ask|answer|add|call|shout|scream|yell|whisper|wonder|exclaim|demand|mutter|murmur|gasp|laugh
+    |repeat|insist|snapp?|begg?|plead|sigh|groan|roar|[ei]nquir|repl[iy]|cr[iy]|sai|say|respond|sobb?
+    |interrupt|announc|declar|continu|protest|warn|teas|cheer|shriek|hiss|bark|growl|mumbl|urg|agre
+    |suggest|order|squeal|blurt|stammer|bellow|thought|told|tell|wrote)(?:e?[ds])?\b(?!\ that|:)""",
+    re.VERBOSE,
+)
+
 
 def _masked(paragraph: str) -> str:
     unpaired = _PAIRED.sub(lambda match: match["kept"] or " ", paragraph)
@@ -51,25 +100,37 @@ def _proposed_ends(paragraph: str) -> Iterator[int]:
     yield from (match.end() for match in _MISSED_END.finditer(masked))
 
 
-def _ends(paragraph: str) -> Iterator[int]:
+def _also_missed(paragraph: str, proposed: set[int]) -> Iterator[int]:
+    for at in {stop.end() for stop in _STOP.finditer(paragraph)} - proposed:
+        for before, after in _ALSO_MISSED:
+            match = after.match(paragraph, at)
+            if match and before.search(paragraph, max(0, at - 30), at):
+                yield match.end(1) if match.lastindex else at
+
+
+def _ends(paragraph: str, mend: bool) -> Iterator[int]:
     """Where sentences end, after their closing quotes, brackets and footnote marks."""
     closed = 0
-    for end in sorted(_proposed_ends(paragraph)):
+    proposed = set(_proposed_ends(paragraph))
+    for end in sorted(proposed.union(_also_missed(paragraph, proposed) if mend else ())):
         if end <= closed:
             continue
         closers = _CLOSERS.match(paragraph, end)
         closed = closers.end() if closers else end
+        if mend and (marks := _AFTERMARKS.match(paragraph, closed)):
+            closed = marks.end()
         following = paragraph[closed : closed + 20].lstrip(" \"'([")[:1]
         quoted = paragraph[closed - 1] in "\"')]" and paragraph[end - 1] != "."  # "Why?" she asked
         runs_on = following.islower() and (quoted or paragraph.endswith("...", 0, end))
-        if following not in (",", ";", ":") and not runs_on:
+        reported = mend and quoted and _REPORTING.match(paragraph, closed)
+        if following not in (",", ";", ":") and not runs_on and not reported:
             yield closed
 
 
-def _starts(paragraph: str) -> list[int]:
+def _starts(paragraph: str, mend: bool) -> list[int]:
     """Sentence starts. A list number or bare punctuation is no sentence of its own."""
     starts = [0]
-    places = [0, *_ends(paragraph), len(paragraph)]
+    places = [0, *_ends(paragraph, mend), len(paragraph)]
     waiting = True  # the sentence so far has no word
     for start, end in pairwise(places):
         has_letter = _LETTER.search(paragraph, start, end) is not None
@@ -80,19 +141,12 @@ def _starts(paragraph: str) -> list[int]:
     return starts
 
 
-@dataclass(frozen=True)
-class RuleSplitter:
-    max_words: int
-
-    def __call__(self, texts: Sequence[str]) -> list[Split]:
-        return [self._split(text) for text in texts]
-
-    def _split(self, text: str) -> Split:
-        view = plain_view(text)
-        letters = word_view(text, view)
-        sentences = [
-            find_words(letters, start + first, start + last)
-            for start, end in paragraphs(text, view)
-            for first, last in pairwise([*_starts(view[start:end]), end - start])
-        ]
-        return make_split(text, filter(None, sentences), self.max_words)
+def rule_sentences(text: str, stretches: Sequence[Span], mend: bool) -> list[list[Span]]:
+    """The words of each sentence. `mend` adds what rules 2 know about the ends of sentences."""
+    view = plain_view(text)
+    letters = word_view(text, view)
+    return [
+        find_words(letters, start + first, start + last)
+        for start, end in stretches
+        for first, last in pairwise([*_starts(view[start:end], mend), end - start])
+    ]

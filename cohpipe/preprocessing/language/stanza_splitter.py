@@ -10,29 +10,26 @@ from typing import Any
 import stanza
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.annotations import Split
-from cohpipe.preprocessing.language.characters import Span, paragraphs, plain_view, trimmed
-from cohpipe.preprocessing.language.pieces import make_split
+from cohpipe.preprocessing.language.characters import Span, plain_view, trimmed
 from cohpipe.preprocessing.language.words import token_words, word_view
 
 # Stanza takes time in the square of a word's length and of a paragraph's. So it is shown only the
-# end of a very long word, and a very long paragraph in blocks.
-BLOCK_CHARACTERS = 10_000
+# end of a very long word, and a very long paragraph in portions.
+PORTION_CHARACTERS = 10_000
 _LONG_WORD = re.compile(r"(?<![^ ])[^ ]{500,}")
 _UP_TO_SURE_END = re.compile(r".*[a-z]{4}[.!?] (?=[A-Z])")
 
 
 @dataclass(frozen=True)
-class _Block:
+class _Portion:
     start: int
     text: str
     ends_sentence: bool
 
 
 class StanzaSplitter:
-    def __init__(self, files: Sequence[Path], max_words: int, device: str) -> None:
+    def __init__(self, files: Sequence[Path], device: str) -> None:
         """`files` are the tokenizer and, if it reads one, its character model."""
-        self._max_words = max_words
         options = ("tokenize_model_path", "tokenize_forward_charlm_path")
         paths = dict(zip(options, map(str, files), strict=False))
         # With an empty resource list Stanza loads exactly the files that the cache key hashes.
@@ -55,47 +52,46 @@ class StanzaSplitter:
                     "if it needs a character model, give its whole resources folder instead."
                 ) from error
 
-    def __call__(self, texts: Sequence[str]) -> list[Split]:
-        return [self._split(text) for text in texts]
-
-    def _split(self, text: str) -> Split:
+    def __call__(self, text: str, stretches: Sequence[Span], mend: bool) -> list[list[Span]]:
         """A batch holds one document's paragraphs: Stanza pads and windows by the longest member,
         and a cached split must not depend on other documents."""
         view = plain_view(text)
         letters = word_view(text, view)
-        blocks = [block for span in paragraphs(text, view) for block in _blocks(letters, *span)]
-        results = self._pipeline.bulk_process([block.text for block in blocks]) if blocks else []
+        portions = [portion for span in stretches for portion in _portions(letters, *span)]
+        results = (
+            self._pipeline.bulk_process([portion.text for portion in portions]) if portions else []
+        )
         sentences: list[list[Span]] = [[]]
         done = 0
-        for block, result in zip(blocks, results, strict=True):
-            for end, ends_sentence in _token_ends(block, result):
+        for portion, result in zip(portions, results, strict=True):
+            for end, ends_sentence in _token_ends(portion, result):
                 words = (trimmed(view, *span) for span in token_words(letters, done, end))
                 sentences[-1] += filter(None, words)
                 done = end
                 if ends_sentence:
                     sentences.append([])
-        return make_split(text, filter(None, sentences), self._max_words)
+        return sentences
 
 
-def _blocks(letters: str, start: int, end: int) -> Iterator[_Block]:
+def _portions(letters: str, start: int, end: int) -> Iterator[_Portion]:
     """A paragraph, cut at sure sentence ends, else at spaces that the sentence runs across."""
     shown = _LONG_WORD.sub(lambda word: word[0][-20:].rjust(len(word[0])), letters[start:end])
     at = 0
-    while len(shown) - at > BLOCK_CHARACTERS:
-        window = shown[at : at + BLOCK_CHARACTERS]
+    while len(shown) - at > PORTION_CHARACTERS:
+        window = shown[at : at + PORTION_CHARACTERS]
         sure = _UP_TO_SURE_END.match(window)
-        size = sure.end() if sure else window.rfind(" ") + 1 or BLOCK_CHARACTERS
+        size = sure.end() if sure else window.rfind(" ") + 1 or PORTION_CHARACTERS
         if part := window[:size].rstrip(" "):
-            yield _Block(start + at, part, sure is not None)
+            yield _Portion(start + at, part, sure is not None)
         at += size
-    yield _Block(start + at, shown[at:], True)
+    yield _Portion(start + at, shown[at:], True)
 
 
-def _token_ends(block: _Block, result: Any) -> Iterator[tuple[int, bool]]:
+def _token_ends(portion: _Portion, result: Any) -> Iterator[tuple[int, bool]]:
     """Where each token ends, and whether a sentence ends there. Nothing else is read, so that no
     character is lost: an over-long token's text is <UNK>, and expanded words may lack offsets."""
     for sentence in result.sentences:
         for token in sentence.tokens:
             inner_end = token is sentence.tokens[-1] and sentence is not result.sentences[-1]
-            yield block.start + token.end_char, inner_end
-    yield block.start + len(block.text), block.ends_sentence
+            yield portion.start + token.end_char, inner_end
+    yield portion.start + len(portion.text), portion.ends_sentence

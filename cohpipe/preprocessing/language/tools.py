@@ -11,23 +11,33 @@ from cohpipe.preprocessing.language import weights
 
 if TYPE_CHECKING:
     from cohpipe.preprocessing.annotations import Parser, Splitter
+    from cohpipe.settings.recipe import Markup
 
 SPLITTERS = ("sentencex", "stanza")
 PARSERS = ("grammar", "benepar")
 
 
-def load_splitter(name: str, model: str, max_words: int, device: str) -> Splitter:
+def load_splitter(
+    name: str,
+    model: str,
+    max_words: int,
+    device: str,
+    markup: Markup = "auto",
+    verbatim: bool = False,
+) -> Splitter:
     """`model` is "" for the default, a Stanza resources folder or a tokenizer's .pt file.
     Sentences over `max_words` (0: no limit) are cut into pieces that become sentences."""
     _check_name(name, SPLITTERS, "splitter")
-    if name == "sentencex":
-        from cohpipe.preprocessing.language.rule_splitter import RuleSplitter
+    from cohpipe.preprocessing.language.splitting import TextSplitter
 
-        return RuleSplitter(max_words)
+    if name == "sentencex":
+        from cohpipe.preprocessing.language.rule_splitter import rule_sentences
+
+        return TextSplitter(rule_sentences, max_words, markup, verbatim)
     files = weights.required_files(name, model)
     from cohpipe.preprocessing.language.stanza_splitter import StanzaSplitter
 
-    return StanzaSplitter(files, max_words, device)
+    return TextSplitter(StanzaSplitter(files, device), max_words, markup, verbatim)
 
 
 def load_parser(name: str, model: str, device: str) -> Parser:

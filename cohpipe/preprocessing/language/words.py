@@ -23,6 +23,26 @@ _BETWEEN_SPACES = re.compile(rf"[^ ]+?(?={_CLITIC})|[^ ]+", re.IGNORECASE)
 _JOINER = re.compile(r"(?<=\w)[\xad\u200c\u200d\u2060](?=\w)")
 
 
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# With a capital, these begin a sentence and are no name.
+OPENERS = listed(
+    """a after all also although an another as at because before but each every finally first for
+    he her here his how however i if in it its later many meanwhile most my next no nobody now on
+    once our second she since so some that the their then there therefore these they this those
+    today we what when where while why yet you your"""
+)
+TITLE = r"(?:Mrs?|Ms|Messrs|Dr|Prof|St|Mt|Gen|Rev|Sen|Rep|Hon|vs|cf|e\.g|i\.e)"  # before a name
+# Marks that follow a stop and belong to its sentence.
+EMOJI = r"[\u2600-\u27bf\u2b50\u2b55\ufe0f\u200d\U0001f000-\U0001faff]"
+_RAISED = "[⁰¹²³⁴-⁹†‡]"
+AFTERMARK = rf"(?:[ ]?(?:{EMOJI}|(?:[:;]-?[()DP]|<3)(?!\w))|{_RAISED}(?:[,˒⁻–](?={_RAISED}))?)"
+FOOTNOTE = r"\d{1,3}(?:[,–-]\d{1,3}){0,5}"
+ENDING = rf"""(?:[.!?…。]|{EMOJI})(?:[]"'”’)*]|{AFTERMARK}|\[{FOOTNOTE}\]|(?<=\D\.){FOOTNOTE})*+"""
+
+
 def word_view(text: str, view: str) -> str:
     """The plain view with a letter for each combining mark and each soft hyphen inside a word."""
     marks = {ord(mark): "x" for mark in set(view) if unicodedata.category(mark).startswith("M")}

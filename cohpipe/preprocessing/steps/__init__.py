@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from cohpipe.preprocessing.steps.base import Step
 from cohpipe.preprocessing.steps.encode import EncodeStep
+from cohpipe.preprocessing.steps.paragraphs import ParagraphsStep
 from cohpipe.preprocessing.steps.parse import ParseStep
 from cohpipe.preprocessing.steps.pool import PoolStep
 from cohpipe.preprocessing.steps.split import SplitStep
@@ -16,6 +17,7 @@ STEPS: dict[str, Step] = {
     "encode": EncodeStep(),
     "pool": PoolStep(),
     "words": WordsStep(),
+    "paragraphs": ParagraphsStep(),
 }
 
 

@@ -13,6 +13,7 @@ from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revisio
 from cohpipe.preprocessing.encoding.subwords import Subwords
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
+from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.settings.recipe import Precision, Recipe
 
 if TYPE_CHECKING:
@@ -79,8 +80,13 @@ def with_revision(recipe: Recipe, recall: Recall) -> Recipe:
 
 
 def subwords_of(chunk: Chunk, items: Sequence[Item]) -> list[Subwords]:
-    splits, tokenizer = chunk.get("split", items), chunk.model("encode").tokenizer
-    return [tokenizer(i.text, split["sentences"]) for i, split in zip(items, splits, strict=True)]
+    """The subwords of the prose, with offsets into the text as it was given."""
+    proses, tokenizer = prose_of(chunk, items), chunk.model("encode").tokenizer
+    return [
+        replace(subwords, offsets=prose.to_source(subwords.offsets))
+        for prose in proses
+        for subwords in [tokenizer(prose.text, prose.spans)]
+    ]
 
 
 def halved(states: "States", item: Item, recipe: Recipe) -> "Tensor":

@@ -13,7 +13,7 @@ from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Step
 from cohpipe.preprocessing.steps.encode import halved, subwords_of
 from cohpipe.preprocessing.steps.parse import parse_counts
-from cohpipe.preprocessing.steps.split import split_counts
+from cohpipe.preprocessing.steps.split import prose_of, split_counts
 from cohpipe.settings.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -86,24 +86,24 @@ def _layout(chunk: Chunk, item: Item, offsets: NDArray[np.int32], lengths: Any) 
     from cohpipe.features.document import Layout
     from cohpipe.features.pooling import overlapping
 
-    text = item.text
-    split, parse = Split(**chunk.get("split", [item])[0]), Parse(**chunk.get("parse", [item])[0])
+    [prose], parse = prose_of(chunk, [item]), Parse(**chunk.get("parse", [item])[0])
+    split = prose.split
     ends = np.cumsum(lengths, dtype=np.int64)
     owners = np.searchsorted(split.sentences[:, 1], parse.phrases[:, 0], side="right")
     ranges = overlapping(offsets, parse.phrases)
     usable = (parse.lengths <= chunk.recipe.np_words) & (ranges[:, 1] > ranges[:, 0])
-    letters = np.cumsum([False, *map(str.isalnum, text)])
+    letters = np.cumsum([False, *map(str.isalnum, prose.text)])[prose.to_prose(offsets)]
     # A bare word-start marker shares its character with the next subword, and is no word.
     marker = np.append(offsets[:-1, 0] == offsets[1:, 0], False)
     # A repeated sentence counts once, so that pasting a text twice earns nothing for its length.
     sizes = np.diff(np.searchsorted(split.words[:, 0], split.sentences)).ravel().tolist()
-    counts = {text[a:b]: size for (a, b), size in zip(split.sentences.tolist(), sizes, strict=True)}
+    counts = dict(zip(prose.sentences, sizes, strict=True))
     return Layout(
         words=sum(counts.values()),
         sentence_spans=split.sentences,
         sentence_ranges=np.stack([ends - lengths, ends], axis=1),
         offsets=offsets,
-        wordlike=(letters[offsets[:, 1]] > letters[offsets[:, 0]]) & ~marker,
+        wordlike=(letters[:, 1] > letters[:, 0]) & ~marker,
         phrase_spans=parse.phrases[usable],
         phrase_ranges=ranges[usable],
         phrase_owners=owners[usable],

@@ -1,48 +1,71 @@
 """split: a text's sentences and words."""
 
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from cohpipe import limits
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.annotations import Split, Splitter
 from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.language.prose import Prose, with_stand_in
 from cohpipe.preprocessing.language.tools import load_splitter, tool_identity
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
-from cohpipe.settings.recipe import Recipe
+from cohpipe.progress import log
+from cohpipe.settings.recipe import RULES_1, Recipe
 
 
 class SplitStep(Step):
     """Stores the fields of `Split`."""
 
     settings = ("splitter", "max_sentence_words")
-    shown = ("splitter",)
+    later = RULES_1
+    shown = ("splitter", "rules")
+
+    def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
+        forced = recipe.markup in ("markdown", "html")
+        if recipe.rules == "1" and forced:
+            raise CohpipeError(
+                f"Rules 1 read no markup, so markup cannot be {recipe.markup}. Add --set rules=2."
+            )
+        if recipe.rules == "auto" and not forced and recall("rules", serving=True) == ["1"]:
+            log.info(
+                "These texts are cached on rules 1, which know no markup, lists or headings, so "
+                "those rules are kept. To read and encode them anew, add --set rules=2."
+            )
+            return replace(recipe, **RULES_1)
+        return replace(recipe, **RULES_1) if recipe.rules == "1" else replace(recipe, rules="2")
 
     def identity(self, recipe: Recipe, recall: Recall) -> dict[str, str]:
         return tool_files("splitter", recipe, recall)
 
     def load(self, recipe: Recipe, device: str) -> Splitter:
-        return load_splitter(
-            recipe.splitter, recipe.splitter_model, recipe.max_sentence_words, device
-        )
+        name, model, most = recipe.splitter, recipe.splitter_model, recipe.max_sentence_words
+        return load_splitter(name, model, most, device, recipe.markup, recipe.verbatim)
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
         splits = chunk.model("split")([item.text for item in items])
         for item, split in zip(items, splits, strict=True):
             if not len(split.sentences):
-                whole = np.array([[0, len(item.text)]], dtype=np.int32)
-                split = Split(whole, whole, np.array([False]))
+                split = with_stand_in(item.text, split)
             if len(split.sentences) > limits.DOCUMENT_SENTENCES:
                 raise CohpipeError(
                     f"{item.where} has {len(split.sentences):,} sentences, and the limit is "
                     f"{limits.DOCUMENT_SENTENCES:,}. Divide it into several documents."
                 )
-            yield vars(split), split_counts(split)
+            yield split.record, split_counts(split)
+
+
+def prose_of(chunk: Chunk, items: Sequence[Item]) -> list[Prose]:
+    splits = chunk.get("split", items)
+    return [Prose.of(item.text, split) for item, split in zip(items, splits, strict=True)]
 
 
 def split_counts(split: Split) -> dict[str, int]:
-    return {"sentences": len(split.sentences), "cut_by_splitter": int(split.cut.sum())}
+    return {
+        "sentences": len(split.sentences),
+        "cut_by_splitter": int(split.cut.sum()),
+        "non_prose": 0 if split.non_prose is None else len(split.non_prose),
+    }
 
 
 def tool_files(part: str, recipe: Recipe, recall: Recall) -> dict[str, str]:

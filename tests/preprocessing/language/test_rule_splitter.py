@@ -17,7 +17,6 @@ from cohpipe.preprocessing.language.tools import load_splitter
         "It helped me. |Experts agree.",
         "all is well . |Cats sleep .|Dogs bark",
         "really?! |yes",
-        "1. Mix the flour. |2. Bake it.",
         "It is known.[12] |Others doubt it.",
         "Café 😀 \ud800 opens. |It closes.",
     ],

@@ -44,7 +44,7 @@ def test_a_huge_paragraph_goes_in_blocks_that_leave_no_trace(
     stanza_splitter, monkeypatch, unit, sentences
 ):
     [whole] = stanza_splitter([unit * 60])
-    monkeypatch.setattr(module, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(module, "PORTION_CHARACTERS", 100)
     assert max(len(block.text) for block in module._blocks(unit * 60, 0, len(unit) * 60)) <= 100
     [blocked] = stanza_splitter([unit * 60])
     assert len(blocked.sentences) == sentences

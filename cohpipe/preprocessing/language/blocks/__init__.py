@@ -1,0 +1,1 @@
+"""From a text as it was written to its blocks of prose."""

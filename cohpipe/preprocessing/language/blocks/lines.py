@@ -1,0 +1,212 @@
+"""A draft's blocks, from the shape of its lines and the signs that its markup left."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from cohpipe.preprocessing.annotations import BlockKind, NonProseKind
+from cohpipe.preprocessing.language.blocks import shapes
+from cohpipe.preprocessing.language.blocks.draft import (
+    FRESH,
+    HEADING,
+    ITEM,
+    PARAGRAPH,
+    QUOTATION,
+    Draft,
+    Edit,
+)
+
+_KINDS: dict[str, BlockKind] = {HEADING: "heading", ITEM: "item", QUOTATION: "quotation"}
+_SIGNS = PARAGRAPH + HEADING + ITEM + QUOTATION + FRESH
+_SIGN = re.compile(f"[{_SIGNS}]")
+_LINE = re.compile(rf"[^\n\f{_SIGNS}]+")
+_QUOTE_MARKS = re.compile(r"(?:\s*+>(?![=\d]))*+\s*+")
+_BULLET = re.compile(
+    r"(?:(?:[-*+–]\s|[•◦▪▫■□●○‣⁃·➢➤►✓✔☐☑\uf0a7\uf0b7])\s*+(?:\[[ xX]\]\s++)?)++(?=\S)"
+)
+_TIGHT_BULLET = re.compile(r"[-*](?=[^\W\d])|—\s++(?=\S)")
+_NUMBER = re.compile(
+    r"(?:\(?(?P<number>\d{1,3})(?:\.?\)|\.)(?:\s++|(?=[A-Z][a-z]))"
+    r"|\d{1,2}(?:\.\d{1,2})++\.?\s++(?=[A-Z][a-z])"
+    r"|\(?(?P<letter>[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})(?P<closer>[.)])\s++)(?=\S)"
+)
+_INNER_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))\(?(\d{1,2})[.)] +(?=\w)", re.MULTILINE)
+
+
+@dataclass
+class _Line:
+    start: int  # of its words, after any marks
+    text: str
+    indent: int
+    kind: BlockKind
+    gap: int  # before it: 0 a line break, 1 a blank line, 2 what no sentence crosses
+    quoted: bool
+    skip: NonProseKind | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Words that no sentence runs out of: a block, or a line of one that stands alone."""
+
+    paragraph: int
+    kind: BlockKind
+
+
+def find_stretches(draft: Draft) -> list[Stretch]:
+    """Leave the draft with one line for each stretch, and nothing that is no prose."""
+    _part_numbered(draft)
+    lines = list(_lines(draft.text))
+    _mark_skipped(lines)
+    _strip_list_marks([line for line in lines if not line.skip])
+    prose = [line for line in lines if not line.skip]
+    for at in shapes.header([line.text for line in prose[: shapes.HEADER_LINES + 2]]):
+        prose[at].skip = "header"
+    blocks = _blocks(_without_skipped(draft, lines))
+    edits: list[Edit] = []
+    done = 0
+    for stretch in (stretch for block in blocks for stretch in block):
+        for line in stretch:
+            glued = draft.text.endswith("-", 0, done) and draft.text[done - 2 : done - 1].isalpha()
+            between = "\n" if line is stretch[0] else "" if glued else " "
+            edits.append((done, line.start, between if done else ""))
+            done = line.end
+    draft.edit([*edits, (done, len(draft.text), "")])
+    return [
+        Stretch(number, kind)
+        for number, block in enumerate(blocks)
+        for kind in [_kind(block, blocks[number + 1] if number + 1 < len(blocks) else None)]
+        for _ in block
+    ]
+
+
+def _part_numbered(draft: Draft) -> None:
+    """Give each item its own line in "1. Mix the flour. 2. Bake it."."""
+    found = list(_INNER_NUMBER.finditer(draft.text))
+    numbers = [-1, *(int(match[1]) for match in found), -1]
+    draft.edit(
+        (match.start() - 1, match.start(), "\n")
+        for match, before, own, after in zip(found, numbers, numbers[1:], numbers[2:], strict=False)
+        if draft.text.endswith(" ", 0, match.start()) and (own - before == 1 or after - own == 1)
+    )
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    done, sign, was_quoted = 0, PARAGRAPH, False
+    for match in _LINE.finditer(text):
+        marks = _QUOTE_MARKS.match(match[0])
+        start = marks.end() if marks else 0
+        if not (words := match[0][start:].rstrip()):
+            continue
+        between, quoted = text[done : match.start()], ">" in match[0][:start]
+        signs = _SIGN.findall(between)
+        gap = int(bool(signs) or "\f" in between or between.count("\n") > 1)
+        if (signs and {sign, *signs} != {PARAGRAPH}) or (quoted and not was_quoted):
+            gap = 2
+        sign = signs[-1] if signs else sign
+        kind = _KINDS.get(sign, "quotation" if quoted else "paragraph")
+        sign = PARAGRAPH if sign == FRESH else sign
+        indent = 0 if quoted else len(match[0][:start].expandtabs(4))
+        yield _Line(match.start() + start, words, indent, kind, gap, quoted)
+        done, was_quoted = match.end(), quoted
+
+
+def _runs(lines: Sequence[_Line]) -> Iterator[Sequence[_Line]]:
+    """The lines between one blank line and the next."""
+    starts = [at for at, line in enumerate(lines) if line.gap or not at]
+    return (lines[a:b] for a, b in zip(starts, [*starts[1:], len(lines)], strict=False))
+
+
+def _mark_skipped(lines: Sequence[_Line]) -> None:
+    for run in _runs(lines):
+        if shapes.is_code([line.text for line in run], all(line.indent >= 4 for line in run)):
+            for line in run:
+                line.skip = "code"
+            continue
+        for is_row, group in groupby(run, lambda line: shapes.is_row(line.text)):
+            rows = list(group)
+            is_table = is_row and sum(not shapes.is_rule(row.text) for row in rows) > 1
+            for line in rows:
+                line.skip = "table" if is_table else "rule" if shapes.is_rule(line.text) else None
+
+
+def _strip_list_marks(lines: Sequence[_Line]) -> None:
+    """A dash, a number or a letter that may be prose needs a like one, or a finished line, near."""
+    letters = {m["letter"] for line in lines if (m := _NUMBER.match(line.text)) and m["letter"]}
+    tight = sum(_TIGHT_BULLET.match(line.text) is not None for line in lines) > 1
+    bullets = sum(_BULLET.match(line.text) is not None for line in lines) > 1
+    listing = False
+    for before, line in zip([None, *lines], lines, strict=False):
+        finished = bool(line.gap) or before is None or not shapes.may_be_wrapped(before.text)
+        mark = _BULLET.match(line.text) or (_TIGHT_BULLET.match(line.text) if tight else None)
+        size = mark.end() if mark and (finished or bullets) else 0
+        if number := _NUMBER.match(line.text, size):
+            if number["letter"]:
+                counts = number["closer"] == ")" or shapes.in_series(number["letter"], letters)
+            else:
+                counts = finished or listing or number["number"] == "1"
+            size = number.end() if counts else size
+        if size:
+            line.start, line.text, line.gap = line.start + size, line.text[size:], 2
+            line.kind = "heading" if line.kind == "heading" else "item"
+        listing = bool(size) or (listing and not line.gap)
+
+
+def _without_skipped(draft: Draft, lines: Sequence[_Line]) -> list[_Line]:
+    kept: list[_Line] = []
+    for kind, group in groupby(lines, lambda line: line.skip):
+        run = list(group)
+        if kind is None:
+            run[0].gap = 2
+            kept += run
+        elif kind == "rule" and kept and not run[0].gap and kept[-1].gap and _is_title(kept[-1]):
+            kept[-1].kind = "heading"  # which this line underlines
+        else:
+            draft.skip(run[0].start, run[-1].end, kind)
+    return kept
+
+
+def _is_title(line: _Line) -> bool:
+    return line.kind == "paragraph" and shapes.may_be_heading(line.text)
+
+
+def _blocks(lines: Sequence[_Line]) -> list[list[list[_Line]]]:
+    """The lines of each stretch of each block."""
+    layout = shapes.Wrapping([line.text for line in lines], [bool(line.gap) for line in lines])
+    parted_by_blanks = any(line.gap == 1 for line in lines)
+    blocks: list[list[list[_Line]]] = []
+    for at, line in enumerate(lines):
+        if not blocks or line.gap == 2:
+            blocks.append([[line]])
+            continue
+        stretch = blocks[-1][-1]
+        first = stretch[0]
+        hangs = first.kind == "item" and line.indent > first.indent and not line.gap
+        if (
+            hangs
+            or first.kind == "heading"
+            or layout.runs_on(at, first.text, alone=len(stretch) == 1)
+        ):
+            stretch.append(line)
+            continue
+        heads = len(stretch) == len(blocks[-1]) == 1 and layout.heads(at - 1)
+        # With no blank line anywhere, each finished line is a paragraph.
+        ends = not (parted_by_blanks or line.quoted) and shapes.is_finished(stretch[-1].text)
+        if line.gap or first.kind == "item" or heads or ends:
+            blocks.append([[line]])
+        else:
+            blocks[-1].append([line])
+    return blocks
+
+
+def _kind(block: list[list[_Line]], following: list[list[_Line]] | None) -> BlockKind:
+    """A short line without a stop is a heading if finished prose, or a list, follows."""
+    line = block[0][0]
+    if following is None or len(block) > 1 or len(block[0]) > 1 or not _is_title(line):
+        return line.kind
+    heads = following[0][0].kind == "item" or shapes.is_finished(following[-1][-1].text)
+    return "heading" if heads or shapes.is_title_case(line.text) else "paragraph"

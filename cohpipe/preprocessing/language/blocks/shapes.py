@@ -1,0 +1,220 @@
+"""What a line of plain text looks like: finished or wrapped, a title, a row, code, a date."""
+
+import re
+from collections.abc import Collection, Sequence
+from statistics import median
+
+from cohpipe.preprocessing.language.words import ENDING, OPENERS, TITLE, listed
+
+HEADING_WORDS = 14
+HEADER_LINES = 8
+NARROWEST_WRAP = 40  # in characters, where the text itself shows no narrower one
+
+_FINISHED = re.compile(rf"{ENDING}\Z")
+_INNER_END = re.compile(r"[a-z][.!?][\"'”’)]? +[A-Z]")
+_ABBREVIATED = re.compile(rf"\b{TITLE}\.\Z")
+_TRAILING = re.compile(r"[,;]|\.(?![.\w])|\W++\Z")  # cannot begin a sentence
+_GREETING = re.compile(r"(?:dear|hello|hi|hey)\b[^,]{0,40}[,:]", re.IGNORECASE)
+_LAST_WORD = re.compile(r"[\w'’]*\Z")
+_FIRST_WORD = re.compile(r"[\"'“‘(\[]*+(\w*)")
+# No sentence ends in the first words, and few end in the second.
+_UNFINISHED = listed("a an the my our your their its of and or but nor than whose because very")
+_OPEN_ENDED = listed(
+    """about are as at be been between by can could for from had has have her his if in into is may
+    must on should that these they to was we were when which while who will with would"""
+)
+_SUBJECTS = listed("he i it my our she there they this we you")
+_SMALL_WORDS = _UNFINISHED | _OPEN_ENDED
+
+_RULE = re.compile(r"(?:[-*_=~#•·+|:—–─━═⁂] *+){3,}|⁂")
+_CODE = re.compile(r"\w\(|\w [-+:]?= |[{}]$|^\$ | --?[a-z]|^(?:import|return|SELECT) |^</?\w")
+_STATEMENT = re.compile(r"[{}]$|\);$|^(?:def|class) \w+.*:$|^#include |^[\w.]+ = \S")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"""(?:[a-z]{{3,6}}day,?\ )?
+    (?:{_MONTH}\ {_DAY}(?:,?\ \d{{4}})? | {_DAY}\ (?:of\ )?{_MONTH}(?:,?\ \d{{4}})?
+    | (?:{_MONTH}|spring|summer|fall|autumn|winter),?\ \d{{4}}
+    | \d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}} | \d\d?/\d\d?)\.?\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FIELD = re.compile(
+    r"(?:(?:student|full|my) )?(?:name|student|author|class|course|date|due|grade|period|teacher"
+    r"|instructor|professor|subject|section|assignment|id|word count|from|to|cc|sent)"
+    r"(?: date| id| number)? ?:",
+    re.IGNORECASE,
+)
+_CLASS = re.compile(
+    r"\b(?:period|per\.|grade|class|year|form|block|section|hour|room|english|eng|ela|history)"
+    r" ?\d|\d(?:st|nd|rd|th) (?:period|grade|block|hour)"
+    r"|(?-i:\A[A-Z][A-Za-z]+[ -]?\d{3,4}[A-Z]?\Z)",
+    re.IGNORECASE,
+)
+_TEACHER = re.compile(r"(?:Mrs?|Ms|Miss|Dr|Prof|Professor)\.? [A-Z]")
+
+
+def is_finished(line: str) -> bool:
+    tail = line[-30:]
+    return _FINISHED.search(tail) is not None and _ABBREVIATED.search(tail) is None
+
+
+def may_be_wrapped(line: str) -> bool:
+    if is_finished(line) or line.endswith(":"):
+        return False
+    return len(line) >= NARROWEST_WRAP or _last_word(line) in _SMALL_WORDS
+
+
+def may_be_heading(line: str) -> bool:
+    short = len(line) < 20 * HEADING_WORDS and len(line.split()) <= HEADING_WORDS
+    asks = line.endswith(("?", "!")) and len(line.split()) > 2 and is_title_case(line)
+    bare = not is_finished(line) and not line.endswith((",", ";", ":"))
+    return short and (asks or bare) and not line[0].islower() and not _INNER_END.search(line)
+
+
+def is_title_case(line: str) -> bool:
+    words = [word for word in line.split() if word[0].isalpha()]
+    capitals = all(word[0].isupper() or word in _SMALL_WORDS for word in words)
+    return capitals and bool(words) and words[0][0].isupper() and words[-1][0].isupper()
+
+
+def is_rule(line: str) -> bool:
+    return _RULE.fullmatch(line) is not None
+
+
+def is_row(line: str) -> bool:
+    """Whether it could be a row of a table: cells parted by bars or tabs, or a border."""
+    tabbed = "\t" in line and not is_finished(line) and len(line.split()) <= 6 * line.count("\t")
+    return line.count("|") > 1 or is_rule(line) or (tabbed and not _has_mark(line))
+
+
+def _has_mark(line: str) -> bool:
+    """Word processors put a tab after a list's bullet or number."""
+    first = line.partition("\t")[0]
+    return len(first) <= 4 and not first[-1].isalnum()
+
+
+def is_code(lines: Sequence[str], indented: bool) -> bool:
+    if any(is_finished(line) for line in lines):
+        return False
+    if indented and any(_CODE.search(line) for line in lines):
+        return not any(len(line.split()) > 20 or line.startswith(("- ", "* ")) for line in lines)
+    return len(lines) > 1 and 2 * sum(bool(_STATEMENT.search(line)) for line in lines) >= len(lines)
+
+
+def in_series(mark: str, marks: Collection[str]) -> bool:
+    """Whether a letter or Roman numeral numbers a list, unlike the initial in "A. Smith"."""
+    if len(mark) > 1 or (mark in "iI" and 2 * mark in marks):
+        return True
+    first = "a" if mark.islower() else "A"
+    series = map(chr, range(ord(first), max(ord(mark), ord(first) + 1) + 1))
+    return all(letter in marks for letter in series) or (mark in "vV" and len(marks) > 4)
+
+
+def header(lines: Sequence[str]) -> range:
+    """Which of a text's first lines give its writer, class and date. A title may stand above."""
+    for first in (0, 1) if lines and may_be_heading(lines[0]) else (0,):
+        last = first
+        for at, line in enumerate(lines[first : len(lines) - 1], first):
+            if _is_detail(line):
+                last = at + 1
+            elif not (len(line.split()) <= 5 and _is_name(line)):
+                break
+        if last - first > 1 or (last > first and _is_whole_header(lines[first])):
+            return range(first, last)
+    return range(0)
+
+
+def _is_name(line: str) -> bool:
+    return is_title_case(line.removeprefix("by ")) and (line[-1].isalnum() or line[-2:-1].isupper())
+
+
+def _is_detail(line: str) -> bool:
+    if len(line.split()) > 12:
+        return False
+    if _DATE.match(line) or (_FIELD.match(line) and not is_finished(line)):
+        return True
+    about_class = _CLASS.search(line) or _TEACHER.match(line)
+    short = len(line.split()) <= 5 and line[-1] not in ".!?,:"
+    return bool(about_class and short) or _is_whole_header(line)
+
+
+def _is_whole_header(line: str) -> bool:
+    """As "Name: Ana Ruiz", or "Ana Ruiz, Period 3, 4 May 2031"."""
+    name, *rest = re.split(r", | [-–—|/·] |\t+| {2,}", line, maxsplit=1)
+    dated = bool(rest and name) and _is_name(name) and _DATE.search(rest[0]) is not None
+    whole = dated and len(name.split()) > 1 and not is_finished(line)
+    return whole or line.lower().startswith(("name:", "student:"))
+
+
+def _last_word(line: str) -> str:
+    match = _LAST_WORD.search(line[-20:])
+    return match[0] if match else ""
+
+
+def _first_word(line: str) -> str:
+    match = _FIRST_WORD.match(line)
+    return match[1] if match else ""
+
+
+class Wrapping:
+    """Tells a line that was broken to fit a page from one that its writer ended."""
+
+    def __init__(self, lines: Sequence[str], after_blank: Sequence[bool]) -> None:
+        self._lines, self._after_blank = lines, after_blank
+        # Whether a stop follows before the next blank line, so that the writer uses stops.
+        self._stopped = [is_finished(line) or bool(_INNER_END.search(line)) for line in lines]
+        for at in reversed(range(1, len(lines))):
+            self._stopped[at - 1] |= self._stopped[at] and not after_blank[at]
+        wrapped = [
+            len(lines[at - 1])
+            for at in range(1, len(lines))
+            if not after_blank[at] and lines[at][0].islower() and not is_finished(lines[at - 1])
+        ]
+        self._width = median(wrapped) if wrapped else None
+        self._is_wrapped = len(wrapped) > 2 and median(wrapped) >= 1.4 * NARROWEST_WRAP
+
+    def heads(self, at: int) -> bool:
+        return may_be_heading(self._lines[at]) and (
+            self._stopped[at + 1] or is_title_case(self._lines[at])
+        )
+
+    def runs_on(self, at: int, opening: str, *, alone: bool) -> bool:
+        """Whether line `at` goes on from the one before. `opening` is the first of the lines that
+        have run on so far, and is that one before if it is `alone`."""
+        before, line, blank = self._lines[at - 1], self._lines[at], self._after_blank[at]
+        word, last = _first_word(line), _last_word(before)
+        full = not blank and self._is_full(before, line)
+        if _TRAILING.match(line) or _ABBREVIATED.search(before[-9:]):
+            return True
+        if alone and _GREETING.fullmatch(before):
+            return False
+        if is_finished(before):
+            return full and self._width is not None
+        if before.endswith(":"):
+            return full and self._width is not None and self._stopped[at]
+        if last in _UNFINISHED or (before[-1] == "-" and before[-2:-1].isalpha()):
+            return not (blank and word.lower() in OPENERS and word[:1].isupper())
+        open_ended = last in _OPEN_ENDED or before[-1] in ",;(–—"
+        title = alone and may_be_heading(before) and is_title_case(before)
+        if not word[:1].islower():
+            if (word.lower() in OPENERS and word != "I") or (title and not open_ended):
+                return False
+            inside = not alone or last in _OPEN_ENDED or bool(_INNER_END.search(before))
+            return self._stopped[at] and (full or (inside and not blank and self._width is None))
+        if title and (blank or word in OPENERS):
+            return False
+        if full and (self._stopped[at] or self._is_wrapped):
+            return True
+        capitalised = _first_word(opening)[:1].isupper()
+        if word in _SUBJECTS:
+            return self._stopped[at] and (open_ended or capitalised)
+        return open_ended or capitalised or self._stopped[at]
+
+    def _is_full(self, line: str, following: str) -> bool:
+        """Whether the next word would not have fitted on it."""
+        reach = len(line) + 1 + len(following.partition(" ")[0])
+        if self._width is None:
+            return 1.4 * NARROWEST_WRAP <= reach <= 3 * NARROWEST_WRAP > len(following)
+        narrow = self._width < NARROWEST_WRAP / 2 + 5
+        return not narrow and 0.95 * self._width <= reach and len(line) <= 1.5 * self._width + 10
