@@ -77,7 +77,8 @@ def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int
 
 def _corpus_places(spec: CorpusSpec) -> list[object]:
     known = known_name(spec.corpus)
-    return [(spec.data or Path("data", known)) if known else spec.corpus]
+    place = (spec.data or Path("data", known)) if known else spec.corpus
+    return [place, spec.scores] if spec.scores else [place]
 
 
 def _files(places: Iterable[object]) -> Iterator[Path]:

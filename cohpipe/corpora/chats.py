@@ -26,7 +26,7 @@ def is_chat(value: object) -> bool:
     flat = any(
         isinstance(each, dict) and each.keys() & {"text", "label", "score"} for each in value
     )
-    return "" not in roles and bool(roles & {"assistant", "user", "system"}) and not flat
+    return bool(roles & {"assistant", "user", "system"}) and not flat
 
 
 def holds_chats(table: RawTable, column: str) -> bool:
@@ -51,7 +51,8 @@ def with_message(table: RawTable, column: str, choice: str | None) -> RawTable:
     wanted = f"last {kind}" if number == -1 else f"{kind} {number}"
 
     def chosen(row: RawRow) -> RawRow:
-        if not (messages := _messages(row.cells.get(column, ""))):
+        messages = _messages(row.cells.get(column, ""))
+        if not messages and column not in row.faults:  # a plain text among the chats
             return row
         texts = [t for each in messages if role in (None, _role(each)) and (t := _text(each))]
         found = texts[number - (number > 0)] if abs(number) <= len(texts) else ""
@@ -75,7 +76,7 @@ def _messages(cell: str) -> list[dict[str, Any]]:
         value = json.loads(cell)
     except (ValueError, RecursionError):
         return []
-    return value if all(map(_role, value)) else []
+    return [message for message in value if _role(message)]
 
 
 def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:

@@ -136,7 +136,9 @@ def _values(table: RawTable, column: str) -> list[str]:
 
 
 def _mean_words(table: RawTable, column: str) -> float:
-    return fmean([len(value.split()) for value in _values(table, column)] or [0])
+    return fmean(
+        [1 if cells.is_score(x) else len(x.split()) for x in _values(table, column)] or [0]
+    )
 
 
 def _guess_text(table: RawTable, free: list[str]) -> str:

@@ -33,6 +33,7 @@ def texts(corpus):
     [
         {"messages": CHAT, "prompt": "A long prompt. " * 50},
         CHAT,
+        {"messages": [{"role": None}, *CHAT]},
         {"messages": [*CHAT, {"role": "assistant", "content": None, "tool_calls": []}]},
         {"conversations": [{"from": "human", "value": "Go."}, {"from": "gpt", "value": TWO}]},
         {
@@ -88,6 +89,9 @@ EXPORTS = {
     "surveymonkey.csv": "Date,Who,Tell us about a day.,Score\n,,Open-Ended Response,Response\n"
     + ROWS,
     "question.csv": "Timestamp,Who,Tell us about a day.,Total score\n" + ROWS,
+    "titled.csv": "Spring survey\nExported,today\nWhen,Who,Tell us about a day.,Total score\n"
+    + ROWS,
+    "r-trailing-tabs.tsv": f"essay\tscore\t\n1\t{ONE}\t2\t\n2\t{TWO}\t4\t\n",
     "line-break.csv": f'name,"7: Tell us\nabout a day.",4.0,score\nA,"{ONE}",2,2\nB,{TWO},4,4\n',
     "marks.csv": f'text,score\n"{ONE}",2 / 5\n{TWO},4/5\n',
     "r.tsv": f'"essay"\t"score"\n"1"\t"{ONE}"\t2\n"2"\t"{TWO}"\t4\n',

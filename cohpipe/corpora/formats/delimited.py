@@ -85,12 +85,15 @@ def _has_row_names(text: str, separator: str, lines: list[Line]) -> bool:
     """R leaves the first cell of the header out. A stray separator in each row can look the same,
     so the row names must be quoted like the header, or the separator a tab."""
     body = [line for line in lines[1:] if line.filled]
-    if not body or any(len(line.cells) != len(lines[0].cells) + 1 for line in body):
+    widths = {len(line.cells) for line in body}
+    if len(widths) != 1 or min(widths) <= len(lines[0].cells):
+        return False
+    if max(line.width for line in body) != lines[0].width + 1:
         return False
     names = {line.cells[0] for line in body}
     quoted = text.startswith('"') and f'"\n"{body[0].cells[0]}"{separator}' in text
     bare = separator == "\t" and not any(" " in each for each in names)
-    return len(names) == len(body) and any(line.cells[-1] for line in body) and (quoted or bare)
+    return len(names) == len(body) and (quoted or bare)
 
 
 def _sample(text: str, separator: str) -> list[Line]:

@@ -22,6 +22,11 @@ class Line:
     def filled(self) -> int:
         return sum(bool(cell) and not cell.isspace() for cell in self.cells) + len(self.faults)
 
+    @property
+    def width(self) -> int:
+        """Without the empty cells at its end."""
+        return max((at for at, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
     def hits(self, expected: Collection[str]) -> int:
         return len({key for c in self.cells if len(c) < 300 and (key := name_key(c)) in expected})
 
@@ -42,6 +47,10 @@ def find_header(lines: Sequence[Line], expected: Collection[str]) -> Line | None
     full = next(line for line in top if line.filled >= max(usual - 1, min(usual, 2)))
     if full is not top[0] and full.cells[:1] == ["0"] and top[0].cells[:1] == [""]:
         full = top[0]  # pandas leaves its index unnamed
+    # Below a title, a header that holds a question shows by the scores under it.
+    fuller = [line for line in top if line.filled >= usual][:2]
+    if not full.hits(expected) and [any(map(is_score, x.cells)) for x in fuller] == [False, True]:
+        full = fuller[0]
     candidates = [line for line in top if line is full or line.holds_names]
     best = max(candidates, key=lambda line: line.hits(expected))
     return best if best.hits(expected) else full
