@@ -37,7 +37,7 @@ class Prose:
             codes = code_points(source).copy()
             codes[starts], self._ends[starts] = new, ends
             inside = np.zeros(len(source) + 1, np.int32)
-            inside[starts + (new > 0)] += 1
+            np.add.at(inside, starts + (new > 0), 1)
             inside[ends] -= 1
             kept = inside[:-1].cumsum() == 0
             self.text = codes[kept].tobytes().decode("utf-32-le", "surrogatepass")

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.encoding.word_vectors import EmbeddingMeans, VectorFile
 from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.language.weights import files_hash
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.preprocessing.steps.encode import encoder_name, with_revision
+from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.settings.recipe import Recipe
-from cohpipe.store.formats import Record
 
 
 class WordsStep(Step):
@@ -53,8 +54,7 @@ class WordsStep(Step):
         return VectorFile(Path(recipe.word_vectors))
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
-        splits = zip(items, chunk.get("split", items), strict=True)
-        documents = [_sentence_words(item.text, split) for item, split in splits]
+        documents = [_sentence_words(prose) for prose in prose_of(chunk, items)]
         distinct = list(dict.fromkeys(chain.from_iterable(chain.from_iterable(documents))))
         places = {word: at for at, word in enumerate(distinct)}
         vectors = chunk.model("words")(distinct).astype(np.float16)
@@ -72,13 +72,11 @@ def word_id(word: str) -> int:
     return int.from_bytes(digest) >> 1 or 1
 
 
-def _sentence_words(text: str, split: Record) -> list[list[str]]:
+def _sentence_words(prose: Prose) -> list[list[str]]:
     """A sentence without words counts as one word."""
-    words = [text[start:end].lower() for start, end in split["words"].tolist()]
-    bounds = np.searchsorted(split["words"][:, 0], split["sentences"]).tolist()
     return [
-        words[first:last] or [text[start:end].lower()]
-        for (first, last), (start, end) in zip(bounds, split["sentences"].tolist(), strict=True)
+        [prose.text[start:end].lower() for start, end in spans] or [sentence.lower()]
+        for spans, sentence in zip(prose.sentence_words(), prose.sentences, strict=True)
     ]
 
 
