@@ -28,9 +28,8 @@ _BEFORE_CLITIC = re.compile(
     r"(?<=[\w.]) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w'’-]))", re.IGNORECASE
 )
 _SPACED_MARK, _TIGHT_MARK = re.compile(r"\S [.,!?](?!\S)"), re.compile(r"\w\w[.,!?](?!\S)")
-_TOKEN_GAP = re.compile(
-    r"(?<=\S) (?=(?:[]),;:%}]|[.!?]++|'')(?!\S))|(?:(?<=[(\[{$`])|(?<=``)) (?=\S)"
-)
+_TOKEN_GAP = re.compile(r"""(?<=\S) (?=(?:[]),;:%}]|[.!?]++)['"`]*+(?!\S))|(?<=[(\[{$]) (?=\S)""")
+_QUOTED = re.compile(r"""(?<!\S)(?:``?|")( )[^`"\n]{1,600}?( )(?:``|''?|")(?!\S)""")
 _TOKEN_QUOTE = re.compile("``|''|`")
 
 
@@ -92,6 +91,8 @@ def _rejoin_tokens(draft: Draft) -> None:
     draft.replace(_BRACKET, lambda found: _BRACKETS[found[1:-1].lower()])
     draft.replace(_BEFORE_CLITIC, "")
     if len(_SPACED_MARK.findall(draft.text)) > 3 * len(_TIGHT_MARK.findall(draft.text)):
+        quoted = _QUOTED.finditer(draft.text)
+        draft.edit((*match.span(gap), "") for match in quoted for gap in (1, 2))
         draft.replace(_TOKEN_GAP, "")
         draft.replace(_TOKEN_QUOTE, lambda found: '"' if len(found) == 2 else "'")
 
