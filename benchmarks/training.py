@@ -19,10 +19,11 @@ from cohpipe.heads.model import Model, model_inputs
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.steps.pool import laid_out
 from cohpipe.settings.loading import load_protocol
-from cohpipe.training.bundle import load_features
+from cohpipe.training.examples import Readout
 from cohpipe.training.groups import labelled_groups
 from cohpipe.training.loop import Loop
 from cohpipe.training.members import Members
+from cohpipe.training.trainer import load_features
 
 BATCH = 32
 WELL_BATCHED_STEPS = 4
@@ -46,7 +47,14 @@ class Bench:
         inputs = model_inputs(Entity, protocol)
         source, _ = load_features(self.plan, self.group.items, inputs, device)
         members = self.members(protocol, source, seeds, device)
-        loop = Loop(members, range(seeds), 0, self.group.target, protocol, "the benchmark")
+        loop = Loop(
+            members,
+            range(seeds),
+            0,
+            [Readout(0, self.group.targets[0], slice(1))],
+            protocol,
+            "the benchmark",
+        )
         for epoch in range(1 if device == "cpu" else 8):  # a GPU captures its graphs first
             loop.train_epoch(self.train, epoch)
         return seconds(lambda: loop.train_epoch(self.train, 9)) / seeds

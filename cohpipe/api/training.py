@@ -18,7 +18,8 @@ from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
-from cohpipe.training.experiment import Experiment, run_experiment
+from cohpipe.training.experiment import Experiment
+from cohpipe.training.running import run_experiment
 
 _FIRST_PAPER = {"train_precision": "auto", "sort_batches": 8}  # in the first release's `paper`
 

@@ -73,3 +73,4 @@ class Corpus:
     skipped: tuple[Skipped, ...] = ()
     known: str | None = None  # the name of a known corpus, such as "gcdc"
     ordered: bool = False  # whether the classes have an order, so that QWK applies
+    traits: tuple["Corpus", ...] = ()  # the same rows under each of several label columns

@@ -63,6 +63,8 @@ class Head(nn.Module):
         """`width` is that of the encoder's states. A head that reads `words` also takes the
         keyword `word_width`."""
         super().__init__()
+        # How the outputs divide among traits: one is a score, and more are one trait's classes.
+        self.traits: tuple[int, ...] = (outputs,)
         if self.Settings is not NoSettings:
             self.settings = updated(self.Settings(), protocol.head_settings, type(self).__name__)
 

@@ -26,7 +26,11 @@ def model_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
 
 
 class Model(nn.Module):
-    """start(inputs) + head_weight * head(standardised inputs), in standard units of the label."""
+    """start(inputs) + head_weight * head(standardised inputs), in standard units of the label.
+
+    Several traits share a head: `traits` has each one's number of its outputs. The model gives
+    them all or, with `trait`, that one's.
+    """
 
     label_mean: Tensor
     label_sd: Tensor
@@ -35,11 +39,20 @@ class Model(nn.Module):
     start_bias: Tensor
 
     def __init__(
-        self, head: type[Head], width: int, outputs: int, protocol: Protocol, word_width: int = 0
+        self,
+        head: type[Head],
+        width: int,
+        outputs: int,
+        protocol: Protocol,
+        word_width: int = 0,
+        traits: tuple[int, ...] = (),
+        trait: int | None = None,
     ) -> None:
         super().__init__()
         more = {"word_width": word_width} if "words" in head.inputs else {}
-        self.head = head(width, outputs, protocol, **more)
+        self.head, self.traits = head(width, sum(traits) or outputs, protocol, **more), traits
+        self.head.traits = traits or (outputs,)
+        self._first = sum(traits[: trait or 0])
         self.inputs = model_inputs(head, protocol)
         self.start_inputs = start_inputs(head, protocol)
         self._outputs = outputs
@@ -54,8 +67,8 @@ class Model(nn.Module):
         self.register_buffer("start_mean", torch.zeros(features))
         self.register_buffer("start_weight", torch.zeros(features, outputs))
         self.register_buffer("start_bias", torch.zeros(outputs))
-        self.register_buffer("label_mean", torch.zeros(()))
-        self.register_buffer("label_sd", torch.ones(()))
+        self.register_buffer("label_mean", torch.zeros((), dtype=torch.float64))
+        self.register_buffer("label_sd", torch.ones((), dtype=torch.float64))
 
     def batch(self, tensors: Mapping[str, Tensor]) -> Batch:
         """What the head sees of the cached inputs."""
@@ -71,15 +84,15 @@ class Model(nn.Module):
         """The outputs or, given a task and `targets` among the tensors, each row's loss."""
         batch, start, name = self.batch(tensors), self._start(tensors), type(self.head).__name__
         if task is not None:
-            objective = Objective(task, tensors["targets"], start, self._head_weight)
+            objective = Objective(task, tensors["targets"], start, self._head_weight, self.traits)
             loss = self.head.training_loss(batch, objective)
             if loss.shape != start.shape[:1]:
                 raise wrong_shape(f"{name}.training_loss", loss, "batch", start.shape[:1])
             return loss
         out: Tensor = self.head(batch).float()
-        if out.shape != start.shape:
-            raise wrong_shape(f"{name}.forward", out, "batch, outputs", start.shape)
-        return start + self._head_weight * out
+        if out.shape != (expected := (len(start), sum(self.head.traits))):
+            raise wrong_shape(f"{name}.forward", out, "batch, outputs", expected)
+        return start + self._head_weight * out[:, self._first : self._first + self._outputs]
 
     def _start(self, tensors: Mapping[str, Tensor]) -> Tensor:
         if not self.start_inputs:
@@ -90,4 +103,5 @@ class Model(nn.Module):
 
     def readable(self, out: Tensor) -> Tensor:
         """Raw outputs as scores in the labels' units, or as class probabilities."""
+        out = out.double()  # float32 cannot tell 1e9 from 1e9 + 5
         return out * self.label_sd + self.label_mean if self._outputs == 1 else out.softmax(-1)

@@ -13,6 +13,7 @@ from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan, distinct, item_key
 from cohpipe.preprocessing.steps import STEPS
+from cohpipe.seeding import own_generator
 from cohpipe.store.formats import Record
 
 
@@ -43,7 +44,8 @@ class Pipeline:
 
     def model(self, step: str) -> Any:
         if step not in self._models:
-            self._models[step] = STEPS[step].load(self.plan.recipe, self._device)
+            with own_generator():
+                self._models[step] = STEPS[step].load(self.plan.recipe, self._device)
         return self._models[step]
 
     def chunk(self) -> "OpenChunk":

@@ -52,6 +52,11 @@ def identity(record: RunRecord, data: Data) -> str:
     )
 
 
+def trait_identity(whole: str, trait: int) -> str:
+    """That of one trait of a run. It depends on all the others, as they share a head."""
+    return fingerprint([whole, trait])
+
+
 def _counted(
     settings: RunRecord | Protocol, first: Collection[str], never: Collection[str]
 ) -> dict[str, Any]:

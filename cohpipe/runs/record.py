@@ -34,6 +34,9 @@ class RunRecord:
     folds_source: str
     versions: Mapping[str, str]
     word_width: int = 0  # of the word vectors, if the head reads them
+    # With --label-columns: how many of the head's outputs each trait has, and which is this one.
+    traits: tuple[int, ...] = ()
+    trait: int = 0
     format: int = FORMAT  # of the release that began the run
 
     @property

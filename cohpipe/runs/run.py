@@ -1,6 +1,7 @@
 """A finished run, opened for reading. Nothing in it is code, and nothing in it is executed."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum, read_sealed
-from cohpipe.runs.identity import Data, identity
+from cohpipe.runs.identity import Data, identity, trait_identity
 from cohpipe.runs.record import FORMAT, RunRecord
 
 if TYPE_CHECKING:
@@ -25,6 +26,24 @@ Columns = Mapping[str, NDArray[Any]]
 def model_file(group: int, fold: int, seed: int) -> str:
     """Groups go by number, as their names are users' text."""
     return f"models/group{group}-fold{fold}-seed{seed}.safetensors"
+
+
+def trait_folder(run: Path, trait: int, name: str) -> Path:
+    """The number tells traits apart. Of the name, which is a user's text, only letters are kept."""
+    words = re.findall("[a-z0-9]+", name.lower()[:40])
+    return run / "traits" / "-".join([str(trait + 1), *words])
+
+
+def open_runs(folder: Path) -> list["Run"]:
+    """The run in a folder or, if it was trained with --label-columns, that of each trait."""
+    stored = read_stored(folder)
+    if "labels" not in stored:
+        return [Run(folder)]
+    runs = [Run(trait_folder(folder, *each)) for each in enumerate(stored["labels"])]
+    for trait, run in enumerate(runs):
+        if run.record.identity != trait_identity(stored["identity"], trait):
+            raise _mixed(folder, str(run.folder.relative_to(folder)))
+    return runs
 
 
 def read_stored(folder: Path) -> dict[str, Any]:
@@ -41,6 +60,12 @@ def read_stored(folder: Path) -> dict[str, Any]:
 
 def read_record(folder: Path) -> RunRecord:
     stored = read_stored(folder)
+    if "labels" in stored:
+        labels = stored["labels"]
+        raise CohpipeError(
+            f"{folder} holds several traits ({', '.join(labels)}), and one is needed here. Give a "
+            f"trait's own folder, such as {trait_folder(folder, 0, labels[0])}."
+        )
     try:
         return RunRecord.from_json(stored)
     except (KeyError, TypeError) as error:
@@ -55,6 +80,13 @@ def damaged(path: Path) -> CohpipeError:
     return CohpipeError(
         f"{path} {state}. Copy the run again, or remove it and train again. "
         "If a newer cohpipe wrote it, upgrade."
+    )
+
+
+def _mixed(folder: Path, other: str) -> CohpipeError:
+    return CohpipeError(
+        f"{folder} mixes two runs: its {RECORD} does not belong with its {other}. "
+        "Copy the whole folder again, or remove it and train again."
     )
 
 
@@ -84,10 +116,7 @@ class Run:
             raise damaged(self.folder / RESULT)
         self.result: Mapping[str, Any] = result
         if not self._is_one_run():
-            raise CohpipeError(
-                f"{self.folder} mixes two runs: its {RECORD} does not belong with its {RESULT} and "
-                "tables. Copy the whole folder again, or remove it and train again."
-            )
+            raise _mixed(self.folder, f"{RESULT} and tables")
 
     def verify(self) -> None:
         for name in self.result["files"]:

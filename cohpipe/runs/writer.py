@@ -20,7 +20,21 @@ from cohpipe.files import (
     write_sealed,
 )
 from cohpipe.runs.record import FORMAT, RunRecord
-from cohpipe.runs.run import METRICS, RECORD, RESULT, read_stored
+from cohpipe.runs.run import METRICS, RECORD, RESULT, read_stored, trait_folder
+
+
+def claim_run(folder: Path, identity: str, records: Sequence[RunRecord]) -> list["RunWriter"]:
+    """A writer for each record. Traits each get a whole run of their own, inside the folder."""
+    writers = [RunWriter(folder, records[0])]
+    if records[0].traits:
+        labels = [str(record.label) for record in records]
+        claim(folder, {"format": FORMAT, "identity": identity, "labels": labels})
+        writers = [
+            RunWriter(trait_folder(folder, at, labels[at]), r) for at, r in enumerate(records)
+        ]
+    for writer in writers:
+        writer.begin()
+    return writers
 
 
 def check_vacant(folder: Path) -> None:

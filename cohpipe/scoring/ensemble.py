@@ -14,6 +14,7 @@ from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS, find_head, source_hash
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
+from cohpipe.seeding import own_generator
 from cohpipe.store.formats import Record
 
 
@@ -57,9 +58,15 @@ class Ensemble:
         for fold, seed in choice.models:
             weights = run.weights(choice.group, fold, seed)
             self.tuned = {k: weights.pop(k) for k in list(weights) if k.startswith("encoder.")}
-            with torch.random.fork_rng(devices=[]):
+            with own_generator():
                 model = Model(
-                    head, record.width, record.outputs, record.protocol, record.word_width
+                    head,
+                    record.width,
+                    record.outputs,
+                    record.protocol,
+                    record.word_width,
+                    record.traits,
+                    record.trait,
                 )
             model.load_state_dict(weights)
             self.models.append(model.to(device).eval())
@@ -100,6 +107,6 @@ def _rescaling(run: Run, choice: Choice) -> tuple[float, float]:
     rows &= (table["group"] == choice.group) & (table["part"] == "validation")
     labels, predicted = table["label"][rows], table["prediction"][rows]
     slope = (
-        float(labels.std() / predicted.std()) if predicted.std() > 1e-9 and labels.std() else 1.0
+        float(labels.std() / predicted.std()) if predicted.std() > 1e-9 * labels.std() > 0 else 1.0
     )
     return slope, float(labels.mean() - slope * predicted.mean())

@@ -42,6 +42,10 @@ def check_start(folder: Path, ours: RunRecord, corpus: Corpus, groups: Sequence[
     theirs = run.record
     if theirs.kind != "train":
         raise CohpipeError(f"--from {folder} was made by {theirs.kind}. Give a run of `train`.")
+    if theirs.traits:
+        raise CohpipeError(
+            f"--from {folder} shares its head with other traits. Give a run of one label column."
+        )
     here, there = _model_shape(ours), _model_shape(theirs)
     for name in (name for name in here if here[name] != there[name]):
         raise CohpipeError(

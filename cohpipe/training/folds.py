@@ -31,6 +31,15 @@ class Fold:
     def parts(self) -> dict[str, Positions]:
         return {"train": self.train, "validation": self.validation, "test": self.test}
 
+    def validating(self, labelled: set[int], units: Mapping[int, int]) -> "Fold":
+        """With some of `labelled` in validation: if need be, their smallest unit from training."""
+        candidates = [units[at] for at in self.train if at in labelled]
+        if not candidates or labelled.intersection(self.validation):
+            return self
+        unit = min(candidates, key=Counter(units[at] for at in self.train).__getitem__)
+        moved = tuple(at for at in self.train if units[at] == unit)
+        return Fold(self.number, _without(self.train, moved), self.validation + moved, self.test)
+
 
 def folds_source(corpus: Corpus, listed: bool) -> str:
     """A phrase for tables, which says where the folds come from."""
@@ -195,7 +204,7 @@ class FoldMaker:
                     "documents. Add documents, or check the split and the groups."
                 )
         labels = Counter(self._corpus.documents[at].label for at in self._members)
-        lacking = labels.keys() - {self._corpus.documents[at].label for at in fold.train}
+        lacking = labels.keys() - {None, *(self._corpus.documents[at].label for at in fold.train)}
         for label in sorted(lacking, key=str) if self._stratify else ():
             raise CohpipeError(
                 f'{self._place}: the class "{label}" is missing from the training part of fold '

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
 
-from cohpipe.corpora.corpus import Corpus, Document, Skipped
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document, Skipped
 from cohpipe.corpora.fold_lists import FoldList
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target
@@ -23,10 +23,26 @@ Lists = Mapping[str, Sequence[FoldList]] | None
 @dataclass(frozen=True)
 class Group:
     name: str
-    target: Target
+    targets: tuple[Target, ...]  # one for each trait
     items: tuple[Item, ...]  # the rows of its features
     examples: Examples
     folds: Sequence[Fold]
+
+    def labelled(self, trait: int) -> set[int]:
+        """The positions in the corpus of the documents that have this trait's label."""
+        return set(self.examples.documents[self.examples.labelled(trait)].tolist())
+
+    def folds_of(self, trait: int) -> list[Fold]:
+        """The folds without the documents that lack this trait's label."""
+        own = self.labelled(trait)
+        return [
+            Fold(fold.number, *(tuple(at for at in p if at in own) for p in fold.parts.values()))
+            for fold in self.folds
+        ]
+
+
+def with_trait(groups: Sequence[Group], trait: int) -> list[Group]:
+    return [group for group in groups if group.labelled(trait)]
 
 
 def label_number(corpus: Corpus, document: Document) -> float:
@@ -39,28 +55,63 @@ def label_number(corpus: Corpus, document: Document) -> float:
 
 
 def labelled_groups(corpus: Corpus, protocol: Protocol, lists: Lists) -> list[Group]:
-    usable = [
-        at for at, each in enumerate(corpus.documents) if each.text and each.label is not None
-    ]
-    if corpus.task is None or len({corpus.documents[at].label for at in usable}) < 2:
-        raise CohpipeError(
-            f"{corpus.name} needs texts with at least two different labels to train on. "
-            "Check what is read with `cohpipe inspect`, and choose a column with --label-column."
-        )
+    """The folds are dealt from every document that has a label of any trait."""
+    traits = corpus.traits or (corpus,)
+    labels = np.array([[label_number(each, d) for d in each.documents] for each in traits]).T
+    labels[[not document.text for document in corpus.documents]] = math.nan
+    tasks = []
+    for trait, column in zip(traits, labels.T, strict=True):
+        if trait.task is None or len(np.unique(column[~np.isnan(column)])) < 2:
+            named = f' in "{trait.spec.label_column}"' if corpus.traits else ""
+            raise CohpipeError(
+                f"{corpus.name} needs texts with at least two different labels{named} to train on. "
+                "Check what is read with `cohpipe inspect`, and choose a column with "
+                f"--label-column{'s' * bool(named)}."
+            )
+        tasks.append(trait.task)
     groups = []
-    for name, members in _by_group(corpus, usable).items():
-        documents = [corpus.documents[at] for at in members]
+    for name, members in _by_group(
+        corpus, np.flatnonzero(~np.isnan(labels).all(1)).tolist()
+    ).items():
         maker = FoldMaker(corpus, members, protocol, stratify=corpus.task == "classification")
-        examples = Examples(
-            np.array(members),
-            np.array(maker.units_of(members)),
-            np.arange(len(members))[:, None],
-            np.array([label_number(corpus, each) for each in documents]),
+        units, rows = np.array(maker.units_of(members)), np.arange(len(members))[:, None]
+        group = Group(
+            name,
+            tuple(
+                Target(task, each.scales.get(name), len(each.classes), each.ordered)
+                for task, each in zip(tasks, traits, strict=True)
+            ),
+            tuple(Item(corpus.documents[at].text, corpus.documents[at].where) for at in members),
+            Examples(np.array(members), units, rows, labels[members]),
+            maker.folds(_lists(lists, name)),
         )
-        target = Target(corpus.task, corpus.scales.get(name), len(corpus.classes), corpus.ordered)
-        items = tuple(Item(each.text, each.where) for each in documents)
-        groups.append(Group(name, target, items, examples, maker.folds(_lists(lists, name))))
+        groups.append(_for_every_trait(group, corpus) if corpus.traits else group)
     return groups
+
+
+def _for_every_trait(group: Group, corpus: Corpus) -> Group:
+    """The group, with folds in which each of its traits can be trained and validated."""
+    present = {at: own for at in range(len(corpus.traits)) if (own := group.labelled(at))}
+    units = dict(zip(group.examples.documents.tolist(), group.examples.units, strict=True))
+    for labelled in present.values():
+        group = replace(group, folds=[fold.validating(labelled, units) for fold in group.folds])
+    for at, labelled in present.items():
+        trait, folds = corpus.traits[at], group.folds_of(at)
+        classes = {trait.documents[d].label for d in labelled if trait.task == "classification"}
+        trainable = all(
+            len(fold.train) > 1 and classes <= {trait.documents[d].label for d in fold.train}
+            for fold in folds
+        )
+        if not (trainable and any(fold.test for fold in folds)):
+            place = (
+                corpus.name if group.name == ONE_GROUP else f'{corpus.name}, group "{group.name}"'
+            )
+            raise CohpipeError(
+                f'{place}: the {len(labelled)} labels in "{trait.spec.label_column}" are too few '
+                f"to train{' every class' * bool(classes)}, validate and test on these folds. Add "
+                "labels, or leave it out of --label-columns."
+            )
+    return group
 
 
 def shuffle_candidates(corpus: Corpus) -> list[int]:
@@ -98,8 +149,8 @@ def shuffled_groups(
             documents += [at] * len(orders[at])
         maker = FoldMaker(corpus, members, protocol, stratify=False)
         units, folds = np.array(maker.units_of(documents)), maker.folds(_lists(lists, name))
-        examples = Examples(np.array(documents), units, np.array(rows), np.ones(len(rows)))
-        groups.append(Group(name, Target("ranking"), tuple(items), examples, folds))
+        examples = Examples(np.array(documents), units, np.array(rows), np.ones((len(rows), 1)))
+        groups.append(Group(name, (Target("ranking"),), tuple(items), examples, folds))
     return groups, short
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import torch
@@ -10,16 +11,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
-from cohpipe.evaluation.metrics import Target, main_metric, measure
+from cohpipe.evaluation.metrics import main_metric, measure
 from cohpipe.heads.objective import losses
 from cohpipe.settings.protocol import Protocol
-from cohpipe.training.examples import Examples, predictions
+from cohpipe.training.examples import Examples, Readout
 from cohpipe.training.members import Members
 
 
 @dataclass(frozen=True)
 class Epoch:
-    loss: float
+    loss: float  # of all the traits that are trained together
     validation_loss: float
     validation: float  # the main metric
     test: float  # NaN unless it was asked for; nothing is chosen by it
@@ -27,7 +28,7 @@ class Epoch:
 
 @dataclass
 class History:
-    """One member's epochs, and its state after the best of them."""
+    """One member's epochs for one trait, and its state after the best of them."""
 
     epochs: list[Epoch] = field(default_factory=list)
     best: int = 0  # an index into `epochs`
@@ -39,7 +40,7 @@ class Loop:
     members: Members
     seeds: Sequence[int]
     fold: int
-    target: Target
+    readouts: Sequence[Readout]
     protocol: Protocol
     place: str  # for messages
 
@@ -48,21 +49,30 @@ class Loop:
         train: Examples,
         validation: Examples,
         watched: Examples | None,
-        histories: list[History],
+        histories: Sequence[Sequence[History]],
         after_epoch: Callable[[], None],
     ) -> None:
-        """Go on from `histories`, then leave each member at its best epoch."""
-        for epoch in range(max(len(each.epochs) for each in histories), self.protocol.epochs):
-            active = [at for at, each in enumerate(histories) if not self._stopped(each)]
+        """Go on from `histories`, [readout][member]. Each trait picks its own best epoch."""
+        every = [(r, m, each) for r, own in enumerate(histories) for m, each in enumerate(own)]
+        for epoch in range(max(len(each.epochs) for *_, each in every), self.protocol.epochs):
+            active = [(r, m, each) for r, m, each in every if not self._stopped(each)]
             if not active:
                 break
             loss = self.train_epoch(train, epoch)
             judged = self._judge(validation)
             seen = self._judge(watched) if watched is not None else None
-            for at in active:
-                result = Epoch(loss[at], *judged[at], test=seen[at][1] if seen else math.nan)
-                self._record(histories[at], at, result)
+            state = cache(self.members.state)  # one copy for all the traits that it is best for
+            for r, m, history in active:
+                result = Epoch(loss[m], *judged[r][m], test=seen[r][m][1] if seen else math.nan)
+                self._require_finite(result, m, epoch)
+                history.epochs.append(result)
+                best, task = history.epochs[history.best], self.readouts[r].target.task
+                if epoch == 0 or _merit(task, result) > _merit(task, best):
+                    history.best, history.state = epoch, state(m)
             after_epoch()
+
+    def rewind(self, histories: Sequence[History]) -> None:
+        """Put each member back to its best epoch for one trait."""
         for at, history in enumerate(histories):
             self.members.load(at, history.state)
 
@@ -82,49 +92,36 @@ class Loop:
             sums.append(loss * chosen.shape[1])
         return [float(total) / len(train) for total in torch.stack(sums).sum(0)]
 
-    def predict(self, examples: Examples) -> list[tuple[NDArray[np.float64], Tensor]]:
-        """For each member, its predictions and its scores or class probabilities."""
-        return self._read(self.members.outputs(examples.rows))
-
-    def _read(self, outputs: Tensor) -> list[tuple[NDArray[np.float64], Tensor]]:
-        model = self.members.model
-        readable = model.readable(outputs.to(model.label_sd.device)).cpu()
-        return [(predictions(self.target.task, each), each[:, 0]) for each in readable]
-
     def _targets(self, examples: Examples) -> Tensor:
-        model = self.members.model
-        return torch.from_numpy(
-            (examples.labels - float(model.label_mean)) / float(model.label_sd)
-        ).float()
+        """In standard units: [examples] or, for a model of several traits, [examples, traits]."""
+        targets = torch.full(examples.labels.shape, math.nan)
+        for readout in self.readouts:
+            targets[:, readout.trait] = readout.standard(examples)
+        return targets if self.members.model.traits else targets[:, 0]
 
-    def _judge(self, examples: Examples) -> list[tuple[float, float]]:
-        """Each member's loss and main metric."""
-        outputs = self.members.outputs(examples.rows)
-        loss = losses(self.target.task, outputs, self._targets(examples)).mean(1).tolist()
-        metric = main_metric(self.target)
-        return [
-            (own, measure(self.target, examples.labels, predicted)[metric])
-            for own, (predicted, _) in zip(loss, self._read(outputs), strict=True)
-        ]
+    def _judge(self, examples: Examples) -> list[list[tuple[float, float]]]:
+        """The loss and the main metric, [readout][member]."""
+        outputs, judged = self.members.outputs(examples.rows), []
+        for readout in self.readouts:
+            some, target = examples.labelled(readout.trait), readout.target
+            own, labels = (
+                outputs[:, some][..., readout.columns],
+                examples.labels[some, readout.trait],
+            )
+            loss = losses(target.task, own, readout.standard(examples)[some].float()).mean(1)
+            scores = (measure(target, labels, readout.predictions(each)) for each in own)
+            metric = [each[main_metric(target)] for each in scores]
+            judged.append(list(zip(loss.tolist(), metric, strict=True)))
+        return judged
 
-    def _record(self, history: History, member: int, result: Epoch) -> None:
+    def _require_finite(self, result: Epoch, member: int, epoch: int) -> None:
         if not math.isfinite(result.loss + result.validation_loss):
             raise CohpipeError(
                 f"{self.place}, seed {self.seeds[member]}: the loss diverged to NaN in epoch "
-                f"{len(history.epochs) + 1}. Lower the rate with --set learning_rate=X (it is "
+                f"{epoch + 1}. Lower the rate with --set learning_rate=X (it is "
                 f"{self.protocol.learning_rate}), or try --set standardise=true. Finished folds "
                 "are kept."
             )
-        history.epochs.append(result)
-        if len(history.epochs) == 1 or self._merit(result) > self._merit(
-            history.epochs[history.best]
-        ):
-            history.best, history.state = len(history.epochs) - 1, self.members.state(member)
-
-    def _merit(self, epoch: Epoch) -> tuple[float, float]:
-        """Accuracy with ties broken by the loss; in a regression, the squared error alone."""
-        accuracy = 0.0 if self.target.task == "regression" else epoch.validation
-        return accuracy, -epoch.validation_loss
 
     def _stopped(self, history: History) -> bool:
         return 0 < self.protocol.patience < len(history.epochs) - history.best
@@ -133,6 +130,11 @@ class Loop:
         """Only an encoder's rate warms up."""
         share = min(1.0, done / self.protocol.warmup_share) if self.protocol.warmup_share else 1.0
         self.members.optimizer.param_groups[1]["lr"] = share * self.protocol.encoder_learning_rate
+
+
+def _merit(task: str, epoch: Epoch) -> tuple[float, float]:
+    """Accuracy with ties broken by the loss; in a regression, the squared error alone."""
+    return 0.0 if task == "regression" else epoch.validation, -epoch.validation_loss
 
 
 def epoch_batches(

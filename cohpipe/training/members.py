@@ -74,11 +74,15 @@ class Members:
                 if self._graphs is not None and len(pieces) == 1:
                     return self._graphs(*on_device, padded_length(lengths[-1]))
                 return self._step(*on_device, [(some, lengths[some.stop - 1]) for some in pieces])
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                # The CPU's allocator has no error class of its own.
+                if not (isinstance(error, torch.OutOfMemoryError) or "CPUAllocator" in str(error)):
+                    raise
                 if most == 1:
                     raise CohpipeError(
-                        "The device has no memory for one document's gradients. Use --device cpu, "
-                        "--set bundle_seeds=1 or, in fine-tuning, --set checkpointing=true."
+                        "The device has no memory for one document's gradients. Lower --set width, "
+                        "or use --device cpu, --set bundle_seeds=1 or, in fine-tuning, "
+                        "--set checkpointing=true."
                     ) from None
                 self._pieces *= 2
                 log.warning("Out of memory; accumulating over %d parts of a batch.", self._pieces)

@@ -1,11 +1,13 @@
 """Ridge regression in closed form: the baselines, and the start of a compact head."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from cohpipe.evaluation.metrics import Target
 from cohpipe.heads.objective import losses
 
 PENALTIES = torch.logspace(-1, 6, 22, dtype=torch.float64)
@@ -30,13 +32,14 @@ def spread(values: Tensor) -> Tensor:
 
 
 def ridge(
-    x: Tensor, y: Tensor, units: Tensor, *, centred: bool, penalties: Tensor = PENALTIES
-) -> tuple[Tensor, Tensor]:
-    """The weights with the least error on units that are left out one by one, and those errors.
+    x: Tensor, ys: Sequence[Tensor], units: Tensor, *, centred: bool, penalties: Tensor = PENALTIES
+) -> list[tuple[Tensor, Tensor]]:
+    """For each y, the weights with the least error on units left out one by one, and those errors.
 
     Examples of one unit are alike, so leaving out single examples would favour too weak a penalty.
     With the hat matrix H, a unit's errors are (I - H[unit, unit])^-1 times its residuals.
     """
+    y, widths = torch.cat(list(ys), dim=1), [each.shape[1] for each in ys]
     values, vectors = torch.linalg.eigh(x.T @ x)
     rotated, blocks = x @ vectors, _blocks(units)
     projected, intercept = rotated.T @ y, centred / len(x)
@@ -49,29 +52,46 @@ def ridge(
             own = rotated[rows]
             rest = torch.eye(rows.shape[1], dtype=x.dtype) * (1 + 1e-9) - intercept
             errors[rows] = torch.linalg.solve(rest - (own * shrink) @ own.mT, errors[rows])
-        tried.append((float(errors.square().sum()), vectors @ solution, errors))
-    return min(tried, key=lambda each: each[0])[1:]
+        tried.append(
+            zip((vectors @ solution).split(widths, 1), errors.split(widths, 1), strict=True)
+        )
+    return [
+        min(own, key=lambda each: float(each[1].square().sum())) for own in zip(*tried, strict=True)
+    ]
 
 
 def fit_linear(
-    task: str, outputs: int, features: Tensor, targets: Tensor, units: Tensor, gain: Tensor
-) -> Linear:
-    """`features` is [examples, 1 or 2, features]. A larger `gain` means a smaller penalty.
+    features: Tensor, traits: Sequence[tuple[Target, Tensor]], units: Tensor, gain: Tensor
+) -> list[Linear]:
+    """A model for each trait's labels, from `features` [examples, 1 or 2, features]. A larger
+    `gain` means a smaller penalty.
 
     A classification regresses on one-hot labels, and a ranking an original's lead over its
     permutation on 1. Either result is then scaled into logits, by its held-out predictions.
     """
     x = features.double()
     mean, scale = x.flatten(0, 1).mean(0), gain / spread(x.flatten(0, 1))
-    if task == "ranking":
-        weight, errors = ridge((x[:, 0] - x[:, 1]) * scale, targets[:, None], units, centred=False)
-        heat = _heat(task, torch.stack([1 - errors, torch.zeros_like(errors)], dim=1), targets)
-        return Linear(mean, heat * weight * scale[:, None], x.new_zeros(1))
-    y = targets[:, None] if task == "regression" else F.one_hot(targets.long(), outputs).double()
-    bias = y.mean(0)
-    weight, errors = ridge((x[:, 0] - mean) * scale, y - bias, units, centred=True)
-    heat = _heat(task, (y - errors)[:, None], targets) if task == "classification" else 1.0
-    return Linear(mean, heat * weight * scale[:, None], heat * bias)
+    if traits[0][0].task == "ranking":
+        [(_, ones)] = traits
+        [(weight, errors)] = ridge(
+            (x[:, 0] - x[:, 1]) * scale, [ones[:, None]], units, centred=False
+        )
+        heat = _heat("ranking", torch.stack([1 - errors, torch.zeros_like(errors)], dim=1), ones)
+        return [Linear(mean, heat * weight * scale[:, None], x.new_zeros(1))]
+    ys = [
+        own[:, None]
+        if target.task == "regression"
+        else F.one_hot(own.long(), target.classes).double()
+        for target, own in traits
+    ]
+    fits = ridge((x[:, 0] - mean) * scale, [y - y.mean(0) for y in ys], units, centred=True)
+    found = []
+    for (target, own), y, (weight, errors) in zip(traits, ys, fits, strict=True):
+        heat = (
+            1.0 if target.task == "regression" else _heat(target.task, (y - errors)[:, None], own)
+        )
+        found.append(Linear(mean, heat * weight * scale[:, None], heat * y.mean(0)))
+    return found
 
 
 def _heat(task: str, held_out: Tensor, targets: Tensor) -> float:

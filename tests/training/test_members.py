@@ -8,14 +8,14 @@ from cohpipe.heads import Protocol
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS
 from cohpipe.training import cuda_graphs, members
-from cohpipe.training.examples import Examples
+from cohpipe.training.examples import Examples, Readout
 from cohpipe.training.loop import History, Loop, epoch_batches
 from cohpipe.training.members import cut_padding
 from tests.support.features import WIDTH, random_table
 
 COUNTS = np.random.default_rng(0).integers(1, 9, size=40).tolist()
 EVERY = np.arange(40)
-EXAMPLES = Examples(EVERY, EVERY, EVERY[:, None], EVERY % 3.0)
+EXAMPLES = Examples(EVERY, EVERY, EVERY[:, None], EVERY[:, None] % 3.0)
 TRAIN, VALIDATION = EXAMPLES.of(tuple(range(30))), EXAMPLES.of(tuple(range(30, 40)))
 # The clip is low enough to act at every step.
 SETTINGS = {"width": 8, "depth": 1, "dropout": 0, "batch_size": 8, "clip": 0.05, "epochs": 5}
@@ -32,9 +32,11 @@ def fit(seeds, head="entity", source=None, device="cpu", **settings):
     stack = members.Members(
         models, source or random_table(COUNTS), "classification", protocol, device
     )
-    loop = Loop(stack, seeds, 0, Target("classification", classes=3), protocol, "here")
+    readout = Readout(0, Target("classification", classes=3), slice(3))
+    loop = Loop(stack, seeds, 0, [readout], protocol, "here")
     histories = [History() for _ in seeds]
-    loop.fit(TRAIN, VALIDATION, None, histories, lambda: None)
+    loop.fit(TRAIN, VALIDATION, None, [histories], lambda: None)
+    loop.rewind(histories)
     return histories, stack.outputs(VALIDATION.rows)
 
 
@@ -71,7 +73,7 @@ def test_the_best_validation_epoch_is_the_one_kept():
     assert len(set(accuracies)) > 1
     assert accuracies[history.best] == max(accuracies)
     loss = torch.nn.functional.cross_entropy(
-        outputs[0, :, 0], torch.tensor(VALIDATION.labels).long()
+        outputs[0, :, 0], torch.tensor(VALIDATION.labels[:, 0]).long()
     )
     assert loss.item() == pytest.approx(history.epochs[history.best].validation_loss, rel=1e-5)
 
