@@ -15,21 +15,34 @@ def python(*arguments, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def check(source, folder):
+def install(source, folder):
     """The dependencies are this environment's; cohpipe itself must come from `source`."""
     site = folder / "site"
     python("-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source)
-    elsewhere = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    return site
+
+
+def installed(site):
+    files = (path for top in ("cohpipe", "bin") for path in (site / top).rglob("*"))
+    wanted = (path for path in files if path.is_file() and path.suffix != ".pyc")
+    return {path.relative_to(site): path.read_bytes() for path in wanted}
+
+
+def run_demo(site):
+    elsewhere = {"cwd": site.parent, "env": {**os.environ, "PYTHONPATH": str(site)}}
     stages = python("-c", "from cohpipe.settings.loading import STAGES; print(STAGES)", **elsewhere)
     assert Path(stages.strip()).is_relative_to(site), stages
     demo = json.loads(python(site / "bin" / "cohpipe", "-q", "demo", "--json", **elsewhere))
     assert demo["second"]["steps"]["encode"]["reused"] == 150, demo
-    sys.stdout.write(f"cohpipe demo runs when installed from {source}\n")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         top = Path(name).resolve()
         python("-m", "build", "--wheel", "--outdir", top, ROOT, stderr=subprocess.DEVNULL)
-        check(next(top.glob("*.whl")), top / "wheel")
-        check(f"git+{ROOT.as_uri()}", top / "git")
+        from_wheel = install(next(top.glob("*.whl")), top / "wheel")
+        from_git = install(f"git+{ROOT.as_uri()}", top / "git")
+        if installed(from_git) != installed(from_wheel):  # else one demo proves both
+            run_demo(from_git)
+        run_demo(from_wheel)
+        sys.stdout.write("cohpipe demo runs when installed from a wheel and from the git URL\n")
