@@ -42,7 +42,10 @@ class CacheRecall:
                 by_value.setdefault(each.settings[setting], []).append(each)
         if len(by_value) < 2:
             return list(by_value)
-        merits = {value: max(map(self._merit, folders)) for value, folders in by_value.items()}
+        merits = {
+            value: max(self._merit(each, setting) for each in folders)
+            for value, folders in by_value.items()
+        }
         return [value for value, merit in merits.items() if merit == max(merits.values())]
 
     @cached_property
@@ -64,16 +67,20 @@ class CacheRecall:
     def _served(self, cached: _Cached) -> int:
         return len(cached.documents if self._texts is None else cached.documents & self._corpus)
 
-    def _merit(self, cached: _Cached) -> tuple[int, ...]:
+    def _merit(self, cached: _Cached, setting: str) -> tuple[int, ...]:
         """First the documents that it spares a large model, then any work, then mere kinship."""
-        served, fits = self._served(cached), self._fits(cached)
+        served, fits = self._served(cached), self._fits(cached, setting)
         slow = any(STEPS[name].slow for name in cached.steps)
         saved = served * fits
         return saved * slow, saved * len(cached.steps), served, fits, len(cached.documents)
 
-    def _fits(self, cached: _Cached) -> bool:
-        """Whether it agrees with the recipe wherever that is not open."""
+    def _fits(self, cached: _Cached, setting: str) -> bool:
+        """Whether it agrees with the recipe wherever that is not open.
+
+        Settings that were added along with `setting` follow from it, so they are open too.
+        """
         asked: dict[str, object] = {}
-        for name in cached.steps:
-            asked |= {**STEPS[name].later, **STEPS[name].key_settings(self._recipe)}
+        for step in (STEPS[name] for name in cached.steps):
+            asked |= {**step.later, **step.key_settings(self._recipe)}
+            asked |= dict.fromkeys(step.later, "") if setting in step.later else {}
         return all(value in (*OPEN, cached.settings.get(name)) for name, value in asked.items())

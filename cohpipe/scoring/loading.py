@@ -15,7 +15,7 @@ from cohpipe.scoring.scorers import FreeScorer, RunScorer
 from cohpipe.settings.loading import divide, load_recipe, located
 
 # Where this machine has the same files.
-_MOVABLE = ("encoder", "splitter_model", "parser_model", "word_vectors")
+_MOVABLE = ("encoder", "splitter_model", "parser_model", "word_vectors", "coreference_model")
 _FREE = ("precision", "batch_subwords", "shard_documents")
 
 

@@ -60,7 +60,7 @@ class RunScorer:
         self._tuned = run.record.kind == "finetune"
         self._inputs = model_inputs(self._head, run.record.protocol)
         plan = plan.including(steps_of(self._inputs), device)
-        for step in steps_of(self._inputs):
+        for step in plan.keys.keys() & run.record.keys.keys() - {"split", "parse"}:  # those warn
             if other_files(plan, run.record.recipe, run.record.keys, step):
                 raise CohpipeError(
                     f"The files that the {step} step reads are not those that {run.folder} was "

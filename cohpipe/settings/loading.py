@@ -53,6 +53,8 @@ def load_recipe(name: str | None, corpus: str | None, settings: Mapping[str, obj
         encoder=located(recipe.encoder),
         splitter_model=located(recipe.splitter_model),
         parser_model=located(recipe.parser_model),
+        word_vectors=_anchored(recipe.word_vectors),
+        coreference_model=_anchored(recipe.coreference_model),
     )
 
 
@@ -90,6 +92,10 @@ def load_protocol(
 
 def default_protocol(corpus: str | None) -> str:
     return "paper" if corpus in PAPER_CORPORA else "compact"
+
+
+def _anchored(file: str) -> str:
+    return str(Path(file).expanduser().resolve()) if file else ""
 
 
 def located(model: str) -> str:

@@ -42,6 +42,10 @@ class Recipe:
     foci: Foci = "noun-phrase"
     centering_threshold: float = number(0.95, least=-1, below=2)
 
+    word_vectors: str = ""  # a file in GloVe's text format; "": the encoder's input embeddings
+    coreference: bool = False
+    coreference_model: str = ""
+
     # These change the speed and no result, so they are in no key.
     batch_subwords: int = number(0)  # 0: chosen for the device
     shard_documents: int = number(128, least=1)

@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 
 import cohpipe
+from cohpipe.preprocessing.language.coreference import Resolver, fetched
 
 
 @pytest.mark.pretrained
@@ -11,3 +14,14 @@ def test_the_paper_recipe_on_its_real_weights():
     assert (item["sentences"].shape, item["foci"].shape) == ((3, 768), (2, 768))
     assert np.isfinite(item["foci"]).all()
     assert cohpipe.explain(text, recipe="paper").links[0].focus == ("The old mill", "The mill")
+
+
+@pytest.mark.pretrained
+def test_coreference_on_its_real_weights():
+    pytest.importorskip("peft")
+    text = "The miller repaired the wheel. He was tired."
+    words = [word.span() for word in re.finditer(r"\w+|\S", text)]
+    chains = Resolver(fetched(""), "cpu")(text, [words[:6], words[6:]])
+    assert ["The miller", "He"] in [[text[start:end] for start, end in chain] for chain in chains]
+    explained = cohpipe.explain(text, recipe="tiny", settings={"coreference": True})
+    assert explained.links[0].focus == ("The miller", "He")

@@ -144,6 +144,35 @@ def make_stanza(folder) -> str:
     return str(folder)
 
 
+def make_coreference(folder, bert, seed=0) -> str:
+    """A random Stanza coreference model on the encoder in the folder `bert`."""
+    from dataclasses import fields
+
+    from stanza.models.coref.config import Config
+    from stanza.models.coref.model import CorefModel
+
+    settings = {field.name: None for field in fields(Config)} | {
+        "device": "cpu",
+        "bert_model": bert,
+        "bert_window_size": 128,
+        "tokenizer_kwargs": {},
+        "embedding_size": 4,
+        "sp_embedding_size": 64,  # the only size that Stanza's span predictor takes
+        "hidden_size": 16,
+        "n_hidden_layers": 1,
+        "a_scoring_batch_size": 512,
+        "rough_k": 5,
+        "dropout_rate": 0.0,
+        "bce_loss_weight": 0.5,
+        "singletons": True,
+        "full_pairwise": False,
+    }
+    file = str(Path(folder, "coreference.pt"))
+    with _seeded(seed):
+        CorefModel(config=Config(**settings), build_optimizers=False).save_weights(file)
+    return file
+
+
 def _flat_trees():
     """The demo's short sentences as (S (NP ...) ...), by the lite tools."""
     from nltk import Tree

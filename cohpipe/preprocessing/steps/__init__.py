@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cohpipe.preprocessing.steps.base import Step
+from cohpipe.preprocessing.steps.coreference import CoreferenceStep
 from cohpipe.preprocessing.steps.encode import EncodeStep
 from cohpipe.preprocessing.steps.paragraphs import ParagraphsStep
 from cohpipe.preprocessing.steps.parse import ParseStep
@@ -14,6 +15,7 @@ from cohpipe.settings.recipe import Recipe
 STEPS: dict[str, Step] = {
     "split": SplitStep(),
     "parse": ParseStep(),
+    "coreference": CoreferenceStep(),
     "encode": EncodeStep(),
     "pool": PoolStep(),
     "words": WordsStep(),

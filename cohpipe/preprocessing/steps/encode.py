@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, ClassVar, get_args
 
 import numpy as np
 
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import fastest_precision
 from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
-from cohpipe.preprocessing.encoding.subwords import Subwords
+from cohpipe.preprocessing.encoding.subwords import Subwords, Tokenizer
 from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.language.coreference import Rewritten
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.settings.recipe import Precision, Recipe
+from cohpipe.store.formats import Record
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,11 +26,14 @@ if TYPE_CHECKING:
 
 
 class EncodeStep(Step):
-    parents = ("split",)
     settings = ("revision", "lowercase", "window", "precision", "max_subwords")
+    later: ClassVar = {"coreference": False}
     shown = ("encoder", "layers", "window", "precision")
     arrays = ("states", "attention", "offsets", "lengths", "cut")
     slow = True
+
+    def parents_in(self, recipe: Recipe) -> tuple[str, ...]:
+        return ("split", "coreference") if recipe.coreference else ("split",)
 
     def sentencewise(self, recipe: Recipe) -> bool:
         return recipe.window == "sentence"
@@ -82,11 +88,19 @@ def with_revision(recipe: Recipe, recall: Recall) -> Recipe:
 def subwords_of(chunk: Chunk, items: Sequence[Item]) -> list[Subwords]:
     """The subwords of the prose, with offsets into the text as it was given."""
     proses, tokenizer = prose_of(chunk, items), chunk.model("encode").tokenizer
-    return [
-        replace(subwords, offsets=prose.to_source(subwords.offsets))
-        for prose in proses
-        for subwords in [tokenizer(prose.text, prose.spans)]
-    ]
+    if chunk.recipe.coreference:
+        chains = zip(proses, chunk.get("coreference", items), strict=True)
+        found = [_rewritten(prose, record, tokenizer) for prose, record in chains]
+    else:
+        found = [tokenizer(prose.text, prose.spans) for prose in proses]
+    pairs = zip(proses, found, strict=True)
+    return [replace(each, offsets=prose.to_source(each.offsets)) for prose, each in pairs]
+
+
+def _rewritten(prose: Prose, record: Record, tokenizer: Tokenizer) -> Subwords:
+    new = Rewritten(prose.text, prose.to_prose(record["mentions"]), prose.to_prose(record["main"]))
+    subwords = tokenizer(new.text, new.from_original(prose.spans))
+    return replace(subwords, offsets=new.to_original(subwords.offsets))
 
 
 def halved(states: "States", item: Item, recipe: Recipe) -> "Tensor":

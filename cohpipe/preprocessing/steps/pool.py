@@ -11,7 +11,7 @@ from cohpipe.preprocessing.annotations import Parse, Split
 from cohpipe.preprocessing.encoding.subwords import Subwords
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Step
-from cohpipe.preprocessing.steps.encode import halved, subwords_of
+from cohpipe.preprocessing.steps.encode import EncodeStep, halved, subwords_of
 from cohpipe.preprocessing.steps.parse import parse_counts
 from cohpipe.preprocessing.steps.split import prose_of, split_counts
 from cohpipe.settings.recipe import Recipe
@@ -31,7 +31,8 @@ class PoolStep(Step):
 
     def reads(self, recipe: Recipe, ordered: bool) -> tuple[str, ...]:
         """Each order of a text is encoded as it stands, and those states are never stored."""
-        return ("split", "parse", *(() if ordered else ("encode",)))
+        encoding = EncodeStep().parents_in(recipe) if ordered else ("split", "encode")
+        return ("parse", *encoding)
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
         from cohpipe.features.document import pool_document
