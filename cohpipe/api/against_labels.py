@@ -1,23 +1,28 @@
 """How well new predictions agree with the labels that came with their texts."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cohpipe.corpora.corpus import Corpus, Document
-from cohpipe.evaluation.metrics import pearson
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document
+from cohpipe.evaluation.metrics import Target
 from cohpipe.evaluation.outcomes import Outcomes, summarise
+from cohpipe.evaluation.significance import interval, too_few_clusters
 from cohpipe.progress import log
-from cohpipe.reports.summary import Metrics, target_of
+from cohpipe.reports.summary import target_of
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
+from cohpipe.store.keys import document_key
 from cohpipe.training.groups import label_number
+
+Measured = dict[str, dict[str, Any]]  # metric -> "mean", "sd" and the 95% "interval"
 
 
 def run_metrics(
     run: Run, documents: Sequence[Document], predictions: Sequence[Prediction]
-) -> Metrics | None:
+) -> Measured | None:
     record = run.record
 
     def number(value: float | str | None) -> float | None:
@@ -27,7 +32,7 @@ def run_metrics(
         return None if name is None else record.classes.index(name)
 
     rows = [
-        (record.groups[0] if len(record.groups) == 1 else document.group, label, predicted)
+        (document, label, predicted)
         for document, found in zip(documents, predictions, strict=True)
         if (label := number(document.label)) is not None
         and (predicted := number(found.prediction)) is not None
@@ -37,21 +42,19 @@ def run_metrics(
         log.warning("%d labels are not of the run's kind, so the metrics leave them out.", unlike)
     if not rows:
         return None
-    groups, labels, values = zip(*rows, strict=True)
-    zeros, positions = np.zeros(len(rows), dtype=np.int64), np.arange(len(rows))
+    labelled, labels, values = zip(*rows, strict=True)
+    groups = [record.groups[0] if len(record.groups) == 1 else each.group for each in labelled]
     targets = {name: target_of(run, name) for name in dict.fromkeys(groups)}
-    columns = np.array(labels, dtype=float), np.array(values, dtype=float)
-    return summarise(
-        Outcomes(
-            np.array(groups, dtype=object), zeros, zeros, positions, positions, *columns, targets
-        )
-    )
+    outcomes = _outcomes(labelled, groups, labels, values, targets)
+    if caution := too_few_clusters(outcomes):
+        log.warning("%s", caution)
+    return {name: _figure(outcomes, name) for name in outcomes.metrics}
 
 
-def correlation(corpus: Corpus, predictions: Sequence[Prediction]) -> Metrics | None:
+def correlation(corpus: Corpus, predictions: Sequence[Prediction]) -> Measured | None:
     """A score on no label's scale can only be correlated with the labels."""
     pairs = [
-        (label_number(corpus, document), found.score)
+        (document, label_number(corpus, document), found.score)
         for document, found in zip(corpus.documents, predictions, strict=True)
         if document.label is not None and found.score is not None
     ]
@@ -59,9 +62,38 @@ def correlation(corpus: Corpus, predictions: Sequence[Prediction]) -> Metrics | 
         return None
     from scipy.stats import rankdata
 
-    labels, scores = np.array(pairs).T
-    found = {
-        "pearson": pearson(labels, scores),
-        "spearman": pearson(rankdata(labels), rankdata(scores)),
+    labelled, labels, scores = zip(*pairs, strict=True)
+    groups, targets = [ONE_GROUP] * len(pairs), {ONE_GROUP: Target("regression")}
+    sides = {"pearson": (labels, scores), "spearman": (rankdata(labels), rankdata(scores))}
+    return {
+        name: _figure(_outcomes(labelled, groups, *own, targets), "pearson")
+        for name, own in sides.items()
     }
-    return {name: {"mean": None if math.isnan(r) else r, "sd": None} for name, r in found.items()}
+
+
+def _outcomes(
+    documents: Sequence[Document],
+    groups: Sequence[str],
+    labels: ArrayLike,
+    values: ArrayLike,
+    targets: Mapping[str, Target],
+) -> Outcomes:
+    """Equal texts count once in an interval, as do the rows with one --fold-by value."""
+    units = np.unique([document_key(d.fold_by or d.text) for d in documents], return_inverse=True)[
+        1
+    ]
+    return Outcomes(
+        group=np.array(groups, dtype=object),
+        fold=np.zeros_like(units),
+        seed=np.zeros_like(units),
+        document=np.arange(len(units)),
+        unit=units,
+        label=np.array(labels, dtype=float),
+        prediction=np.array(values, dtype=float),
+        targets=targets,
+        clustered=any(each.fold_by for each in documents),
+    )
+
+
+def _figure(outcomes: Outcomes, metric: str) -> dict[str, Any]:
+    return {**summarise(outcomes)[metric], "interval": interval(outcomes, metric)}

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from cohpipe.corpora.notices import counted
 from cohpipe.files import write_output
 from cohpipe.progress import log
 from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
-from cohpipe.reports.tables import figure
+from cohpipe.reports.tables import figure, span
 
 if TYPE_CHECKING:
     from cohpipe.api.score import Scored
@@ -101,12 +102,17 @@ def _checked(request: Request, out: Path | None, run: Path | None = None) -> Req
     return request
 
 
+def _with_interval(metric: str, found: Mapping[str, Any]) -> str:
+    units = metric == "rmse"
+    return f"{metric} {figure(found['mean'], units=units)} {span(found['interval'], units=units)}"
+
+
 def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
     raised = Counter(flag.split(" (")[0] for each in scored.predictions for flag in each.flags)
     for flag, count in raised.most_common(SHOWN):
         log.warning("%d of %d texts: %s. See the flags column.", count, len(scored.rows), flag)
-    figures = [f"{name} {figure(each['mean'])}" for name, each in (scored.metrics or {}).items()]
-    against = [f"Against the labels: {', '.join(figures)}"] if figures else []
+    figures = [_with_interval(name, each) for name, each in (scored.metrics or {}).items()]
+    against = [f"Against the labels: {', '.join(figures)} (95% intervals)"] if figures else []
     found: dict[str, object] = {
         "documents": len(scored.rows),
         "flagged": sum(bool(each.flags) for each in scored.predictions),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from cohpipe.files import read_sealed, write_sealed
 from cohpipe.runs.run import Run
@@ -32,6 +33,8 @@ def test_a_copied_run_gives_its_out_of_fold_predictions_from_an_empty_cache(trai
     )
     assert [row["rounded"] for row in rows] == np.clip(mean.round(), 1, 3).tolist()
     assert summary["metrics"]["pearson"]["mean"] == pytest.approx(np.corrcoef(mean, labels)[0, 1])
+    fisher = stats.pearsonr(mean, labels).confidence_interval()
+    assert summary["metrics"]["pearson"]["interval"] == pytest.approx(list(fisher), abs=0.06)
     assert not Path("cache").exists()
 
 
