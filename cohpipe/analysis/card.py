@@ -79,6 +79,11 @@ def card_of(run: Run) -> Card:
     )
 
 
+def lacks_card(run: Run) -> bool:
+    """A run of format 1 had none, and its folder is left as it was."""
+    return run.record.format > 1 and not all((run.folder / n).exists() for n in (DATA, PAGE))
+
+
 def card_files(run: Run) -> dict[str, bytes]:
     """The card for programs and for readers, by the name that each has in the run's folder."""
     card = card_of(run)

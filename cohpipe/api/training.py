@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cohpipe.analysis.card import card_files, lacks_card
 from cohpipe.api.destination import check_run_folder
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, CorpusSpec, Skipped
@@ -105,7 +106,10 @@ def carry_out(
     run = Run(done.folder)
     run.verify()
     summary = summarise_run(run)
-    RunWriter(run.folder, run.record).write_metrics({**vars(summary), "run": run.folder.name})
+    writer = RunWriter(run.folder, run.record)
+    writer.write_metrics({**vars(summary), "run": run.folder.name})
+    if lacks_card(run):
+        writer.write_beside(card_files(run))
     return Result(
         **vars(summary),
         seconds=round(time.perf_counter() - started, 3),

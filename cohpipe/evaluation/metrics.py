@@ -76,7 +76,7 @@ def pearson(a: ArrayLike, b: ArrayLike) -> float:
 def rescaling(labels: ArrayLike, predictions: ArrayLike) -> tuple[float, float]:
     """The slope and the intercept that give predictions the labels' mean and spread."""
     gold, predicted = np.asarray(labels), np.asarray(predictions)
-    slope = float(gold.std() / predicted.std()) if predicted.std() > 1e-9 and gold.std() else 1.0
+    slope = float(gold.std() / predicted.std()) if predicted.std() > 1e-9 * gold.std() > 0 else 1.0
     return slope, float(gold.mean() - slope * predicted.mean())
 
 

@@ -144,6 +144,12 @@ class RunWriter:
         if stored is None or not self.owns(stored):
             write_sealed(self.folder / METRICS, {**self.stamp, **metrics})
 
+    def write_beside(self, files: Mapping[str, bytes]) -> None:
+        """Files that are derived from the finished run, so that losing one loses nothing."""
+        with self._racing():
+            for name, content in files.items():
+                write_atomically(self.folder / name, content)
+
     @contextmanager
     def _racing(self) -> Iterator[None]:
         """Whoever finishes the run clears away the others' writes, which nobody needs then."""

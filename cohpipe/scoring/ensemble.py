@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
+from cohpipe.evaluation.metrics import rescaling
 from cohpipe.features.sources import Loaded, apply_in_batches
 from cohpipe.heads.base import Head
 from cohpipe.heads.model import Model
@@ -105,8 +106,4 @@ def _rescaling(run: Run, choice: Choice) -> tuple[float, float]:
     for fold, seed in choice.models:
         rows |= (table["fold"] == fold) & (table["seed"] == seed)
     rows &= (table["group"] == choice.group) & (table["part"] == "validation")
-    labels, predicted = table["label"][rows], table["prediction"][rows]
-    slope = (
-        float(labels.std() / predicted.std()) if predicted.std() > 1e-9 * labels.std() > 0 else 1.0
-    )
-    return slope, float(labels.mean() - slope * predicted.mean())
+    return rescaling(table["label"][rows], table["prediction"][rows])

@@ -191,7 +191,7 @@ def _flat_trees():
             yield Tree("TOP", [Tree("S", children)])
 
 
-def make_benepar(folder) -> str:
+def make_benepar(folder, steps=150) -> str:
     """A Benepar model on a one-layer T5, trained for a few seconds to find base noun phrases."""
     from benepar.nkutil import HParams
     from benepar.parse_chart import ChartParser
@@ -224,14 +224,14 @@ def make_benepar(folder) -> str:
     with _seeded(0), special_tokens_method():
         tag_numbers = {tag: number for number, tag in enumerate(tags)}
         parser = ChartParser(tag_numbers, {"": 0, "NP": 1, "S": 2}, None, settings, str(folder))
-        _train_parser(parser, trees)
+        _train_parser(parser, trees, steps)
     config.benepar = parser.config
     config.save_pretrained(folder)
     torch.save(parser.state_dict(), Path(folder, "benepar_model.bin"))
     return str(folder)
 
 
-def _train_parser(parser, trees, steps=150, size=16):
+def _train_parser(parser, trees, steps, size=16):
     """Each span is classified by itself, which is far quicker than Benepar's margin loss."""
     examples = [
         SimpleNamespace(
