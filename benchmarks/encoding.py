@@ -12,7 +12,7 @@ import torch.nn.functional as F
 
 import cohpipe
 from benchmarks.timing import Figure, seconds
-from cohpipe.preprocessing.encoding.pretrained import load_config
+from cohpipe.preprocessing.encoding.pretrained import encoder_of
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.steps.encode import subwords_of
@@ -81,7 +81,7 @@ def useful_operations(windows, config, layers: int) -> float:
 @torch.no_grad()
 def measure(pipeline: Pipeline, essays, run: Path) -> Iterator[Figure]:
     encoder, recipe = pipeline.encoder, pipeline.plan.recipe
-    texts, config = [essay.text for essay in essays[:ESSAYS]], load_config(recipe)
+    texts, config = [essay.text for essay in essays[:ESSAYS]], encoder_of(recipe).config()
     items = [Item(text) for text in texts]
     documents = [each.sentences for each in subwords_of(pipeline.chunk(), items)]
     distinct = {ids: None for sentences in documents for _, ids in encoder.windows(sentences)}

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cohpipe.errors import CohpipeError, CohpipeWarning
+from cohpipe.hardware import tune_libraries as _tune_libraries
 from cohpipe.version import __version__
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ __all__ = [
     "score",
     "train",
 ]
+
+_tune_libraries()
 
 
 def __getattr__(name: str) -> object:

@@ -2,17 +2,30 @@
 
 import os
 import re
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, TypeVar
 
 from cohpipe.errors import CohpipeError
+
+Work = TypeVar("Work")
+Done = TypeVar("Done")
+
+
+def tune_libraries() -> None:
+    """Defaults that torch's libraries read once, as they load. Workers inherit them."""
+    # oneDNN keeps a kernel for each shape that it meets, a gigabyte of them for texts of many
+    # lengths.
+    for limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(limit, "96")
+    # An idle OpenMP thread spins for milliseconds, on a core that its partner may be waiting for.
+    # A hundredth of that still bridges the gap between two operations.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+        os.environ.setdefault("KMP_BLOCKTIME", "1")  # the same for Intel's and LLVM's runtimes
 
 
 def resolve_device(device: str) -> str:
     """A torch device name; `auto` is the GPU when there is one."""
-    # oneDNN keeps a kernel for each shape that it meets, a gigabyte of them for texts of many
-    # lengths. It reads these limits at its first use, and all computing starts here.
-    for limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(limit, "96")
     import torch
 
     if device == "auto":
@@ -29,7 +42,7 @@ def resolve_device(device: str) -> str:
 
 
 def fastest_precision(device: str) -> Literal["float32", "bfloat16"]:
-    """bfloat16 where the processor has instructions for it; elsewhere it is emulated and slow."""
+    """The faster kind of float. Without instructions for it, bfloat16 is emulated and slow."""
     import torch
 
     if device == "cuda" and not torch.cuda.is_available():
@@ -40,6 +53,48 @@ def fastest_precision(device: str) -> Literal["float32", "bfloat16"]:
         capabilities = torch.cpu.get_capabilities()
         native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
     return "bfloat16" if native else "float32"
+
+
+def has_int8() -> bool:
+    import torch
+
+    return bool(torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2"))
+
+
+def int8_is_fastest(device: str) -> bool:
+    """With AMX, bfloat16's products are so quick that quantising would cost what int8 saves."""
+    import torch
+
+    on_cpu = device != "cuda" and resolve_device(device) == "cpu"
+    return on_cpu and has_int8() and not torch.cpu.get_capabilities().get("amx_bf16")
+
+
+def side_by_side(function: Callable[[Work], Done], batches: Sequence[Work]) -> Iterator[Done]:
+    """`map` on torch's number of threads, each batch on one of them.
+
+    Threads that share each operation all wait for the slowest, hundreds of times in a batch, which
+    is ruinous beside other busy processes. Threads with a batch each never wait.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    import torch
+
+    threads = torch.get_num_threads()
+    if threads == 1 or len(batches) < 2 * threads:
+        yield from map(function, batches)
+        return
+
+    def alone() -> None:
+        torch.get_num_threads()  # a thread's first call would undo the next line
+        torch.set_num_threads(1)
+
+    pool = ThreadPoolExecutor(threads, initializer=alone)
+    try:
+        done = list(pool.map(function, batches))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # new threads start with the last number that was set
+    yield from done
 
 
 def cores() -> int:

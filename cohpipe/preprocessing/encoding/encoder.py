@@ -1,9 +1,9 @@
 """Documents' subwords to interpolated states, each distinct window encoded once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,10 +13,12 @@ from torch.utils.checkpoint import checkpoint
 
 from cohpipe.errors import CohpipeError
 from cohpipe.features.windows import Range, cut_sentences, interpolate, windows
-from cohpipe.preprocessing.encoding import pretrained
+from cohpipe.hardware import side_by_side
 from cohpipe.preprocessing.encoding.int8 import CALIBRATION
-from cohpipe.preprocessing.encoding.packed import PackedForward, can_pack
-from cohpipe.preprocessing.encoding.padded import PaddedForward, drop_layers_above, layer_stack
+from cohpipe.preprocessing.encoding.packed import PackedForward
+from cohpipe.preprocessing.encoding.padded import PaddedForward
+from cohpipe.preprocessing.encoding.precision import can_pack, check_int8
+from cohpipe.preprocessing.encoding.pretrained import encoder_of
 from cohpipe.preprocessing.encoding.subwords import Ids, Tokenizer
 from cohpipe.progress import log
 from cohpipe.settings.recipe import Recipe
@@ -38,26 +40,28 @@ class Encoder:
         self, recipe: Recipe, device: str, *, trainable: bool = False, checkpointing: bool = False
     ) -> None:
         self.recipe, self._trainable, self._checkpointing = recipe, trainable, checkpointing
-        self.tokenizer = Tokenizer(pretrained.load_tokenizer(recipe), lowercase=recipe.lowercase)
-        model = pretrained.load_model(recipe)
-        layers = recipe.layers or (model.config.num_hidden_layers,)
-        self.width: int = model.config.hidden_size * len(layers)
-        self.limit = self._limit(model)
+        if recipe.precision == "int8":
+            check_int8(recipe)
+            if device != "cpu":
+                log.warning("int8 runs on the processor; --set precision=bfloat16 uses the GPU.")
+                device = "cpu"
+        source = encoder_of(recipe)
+        self.packed = device == "cpu" and not trainable and can_pack(source.settings())
+        self.tokenizer = Tokenizer(source, lowercase=recipe.lowercase)
+        self.forward = forward = (
+            PackedForward(recipe) if self.packed else PaddedForward(recipe, self.tokenizer, device)
+        )
+        self._layers = forward.layers if isinstance(forward, PaddedForward) else []
+        self.width = forward.width
+        limit = min(each for each in (self.tokenizer.limit, forward.positions) if each > 0)
+        frame = len(self._framed(()))
+        self.limit = min(limit, recipe.max_subwords) - frame  # of a window's own subwords
         self.batch_subwords = recipe.batch_subwords or (
             CPU_BATCH_SUBWORDS if device == "cpu" else GPU_BATCH_SUBWORDS
         )
-        self.packed = not trainable and can_pack(model.config, device)
-        self._layers: list[torch.nn.Module] = []  # up to the highest one read, for fine-tuning
-        self.forward: PackedForward | PaddedForward
-        if self.packed:
-            self.forward = PackedForward(model, layers, recipe.precision)
-            if recipe.precision == "int8":
-                self.forward([self._calibration(text) for text in CALIBRATION])
-            return
-        if (stack := layer_stack(model)) is not None:
-            drop_layers_above(model, stack, layers[-1], self._framed((5, 6, 7)))
-            self._layers = list(stack[: layers[-1]])
-        self.forward = PaddedForward(model.to(device), layers, self.tokenizer.pad, recipe.precision)
+        if recipe.precision == "int8" and isinstance(forward, PackedForward):
+            sample = [self.tokenizer.sentence(text)[: limit - frame] for text in CALIBRATION]
+            forward([self._framed(ids) for ids in sample], row_step=1)
 
     def __call__(self, documents: Sequence[Sequence[Ids]]) -> Iterator[States]:
         """The states of each document, which is given as its sentences' subwords."""
@@ -91,32 +95,35 @@ class Encoder:
         ranges = windows([*map(len, sentences)], self.recipe.window, self.limit)
         return [((start, end), self._framed(ids[start:end])) for start, end in ranges]
 
-    def next_batch(self, windows: Sequence[Ids], start: int) -> Sequence[Ids]:
-        """As many windows, sorted longest first, as the budgets of subwords and padding allow."""
-        longest = real = len(windows[start])
-        for end in range(start + 1, len(windows)):
-            real += len(windows[end])
-            spent = real if self.packed else longest * (end + 1 - start)
-            if spent > self.batch_subwords or spent - real > PADDING_SHARE * spent:
-                return windows[start:end]
-        return windows[start:]
+    def batches(self, windows: Sequence[Ids]) -> Iterator[Sequence[Ids]]:
+        """Runs of windows, sorted longest first, within the budgets of subwords and padding."""
+        start = real = 0
+        for end, ids in enumerate(windows):
+            real += len(ids)
+            spent = real if self.packed else len(windows[start]) * (end + 1 - start)
+            if end > start and (spent > self.batch_subwords or real < (1 - PADDING_SHARE) * spent):
+                yield windows[start:end]
+                start, real = end, len(ids)
+        if windows:
+            yield windows[start:]
 
     def _encode(self, windows: Sequence[Ids]) -> dict[Ids, Tensor]:
         encoded: dict[Ids, Tensor] = {}
         learning = self._trainable and torch.is_grad_enabled()
+        forward: Callable[[Sequence[Ids]], list[Tensor]] = self.forward
+        if self._checkpointing and learning:
+            forward = partial(checkpoint, forward, use_reentrant=False)
         while len(encoded) < len(windows):
-            batch = self.next_batch(windows, len(encoded))
-            try:
-                if self._checkpointing and learning:
-                    states = checkpoint(self.forward, batch, use_reentrant=False)
-                else:
-                    states = self.forward(batch)
-            except torch.OutOfMemoryError:
-                if learning:  # the graph so far is the cause; the trainer handles it
-                    raise
-                self._shrink(batch)
-            else:
-                encoded.update(zip(batch, states, strict=True))
+            batches = list(self.batches(windows[len(encoded) :]))
+            results = side_by_side(forward, batches) if self.packed else map(forward, batches)
+            for batch in batches:
+                try:
+                    encoded.update(zip(batch, next(results), strict=True))
+                except torch.OutOfMemoryError:
+                    if learning:  # the graph so far is the cause; the trainer handles it
+                        raise
+                    self._shrink(batch)
+                    break
         return encoded
 
     def _shrink(self, batch: Sequence[Ids]) -> None:
@@ -128,18 +135,5 @@ class Encoder:
         self.batch_subwords = sum(map(len, batch)) // 2
         log.warning("Out of memory; going on with batches of %d subwords.", self.batch_subwords)
 
-    def _calibration(self, text: str) -> Ids:
-        [ids] = self.tokenizer(text, np.array([[0, len(text)]], dtype=np.int32)).sentences
-        return self._framed(ids[: self.limit])
-
     def _framed(self, ids: Ids) -> Ids:
         return self.tokenizer.prefix + ids + self.tokenizer.suffix
-
-    def _limit(self, model: Any) -> int:
-        """The most subwords of text in one window."""
-        positions = getattr(model.config, "max_position_embeddings", -1)
-        reserved = getattr(getattr(model, "embeddings", None), "padding_idx", None)
-        if reserved is not None:  # RoBERTa counts positions from after its padding id
-            positions -= reserved + 1
-        limits = [self.recipe.max_subwords, self.tokenizer.limit, positions]
-        return min(limit for limit in limits if limit > 0) - len(self._framed(()))

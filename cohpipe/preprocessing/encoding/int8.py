@@ -9,11 +9,8 @@ on a user's text.
 FBGEMM quantises the rows and oneDNN multiplies them. Both come with torch.
 """
 
-from collections.abc import Callable
-
 import torch
-import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 # Changing these sentences, or any arithmetic in this file, changes what an int8 cache holds.
 CALIBRATION = (
@@ -29,44 +26,35 @@ CALIBRATION = (
     "send another ASAP.",
 )
 WEIGHT_LEVELS = 63  # 7 bits: without VNNI, the kernels' 16-bit sums overflow with 8
-ROW_STEP = 32  # oneDNN compiles and keeps a kernel for each number of rows, so allow only a few
 _LOUD_CHANNELS = 4
+_BLOCK = 256  # rows of weights quantised at once, which fit into the processor's cache
 _TRAILER = 8  # bytes after a quantised row: its scale and its least value, as float32
 
 
-class Int8Linear(nn.Module):
-    """x @ weight.T + bias, without gradients. Its first call calibrates it, for good."""
+class Int8Linear:
+    """rows @ weight.T + bias, without gradients. Its first call calibrates it, for good."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self._original: tuple[Tensor, Tensor | None] | None = (weight, bias)
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self._original: tuple[Tensor, Tensor] | None = (weight, bias)
 
-    @property
-    def calibrated(self) -> bool:
-        return self._original is None
-
-    @torch.no_grad()
-    def forward(self, x: Tensor) -> Tensor:
-        rows = x.reshape(-1, x.shape[-1])
+    def __call__(self, rows: Tensor) -> Tensor:
         if self._original is not None:
             self._calibrate(rows, *self._original)
             self._original = None
         smooth = torch.addcmul(self._shift, rows, self._gain)
         levels = torch.ops.quantized.embedding_bag_byte_prepack(smooth)  # [rows, in + trailer]
         scale, least = levels[:, -_TRAILER:].contiguous().view(torch.float32).split(1, dim=1)
-        if spare := -len(rows) % ROW_STEP:
-            levels = F.pad(levels, (0, 0, 0, spare))
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
-        )[: len(rows)]
+        )
         # smooth = levels * scale + least
         torch.addcmul(self._bias, y, scale, out=y).addcmul_(least, self._sums)
         for channel, weights in self._loud:
             y.addcmul_(rows[:, channel, None], weights)
-        return y.view(*x.shape[:-1], -1)
+        return y
 
-    def _calibrate(self, sample: Tensor, weight: Tensor, bias: Tensor | None) -> None:
-        # In a few channels, a language model's first token is a thousand times the size of the
+    def _calibrate(self, sample: Tensor, weight: Tensor, bias: Tensor) -> None:
+        # In a few channels, some tokens, such as a text's first, are many times the size of the
         # others. Those channels stay in float32, and such rows are left out of the statistics.
         sizes = sample.abs()
         limit = 10 * sizes.amax(1).median()
@@ -75,38 +63,21 @@ class Int8Linear(nn.Module):
         self._loud = [(at, weight[:, at].clone()) for at in loud.tolist()]
         sample = sample[sizes.amax(1) <= limit]
         centre = sample.mean(0).index_fill_(0, loud, 0)
-        spread = (sample - centre).square().mean(0).sqrt()
+        spread = (sample - centre).square_().mean(0).sqrt()
         spread += spread.mean() + 1e-6  # a channel that is quiet here may not be in other texts
-        reach = weight.square().mean(0).sqrt().clamp_min(1e-6)
-        gain = (reach / spread).sqrt()
-        smooth = (weight / gain).index_fill_(1, loud, 0)
-        self._gain = gain.index_fill_(0, loud, 0)
+        gain = (weight.square().mean(0).sqrt().clamp_min(1e-6) / spread).sqrt()
+        self._gain = gain.index_fill(0, loud, 0)
         self._shift = -centre * self._gain
-        self._bias = (weight * centre).sum(1) + (0 if bias is None else bias)
-        steps = smooth.abs().amax(1).clamp_min(1e-12) / WEIGHT_LEVELS
-        smooth.div_(steps[:, None]).round_()
-        self._sums = smooth.sum(1) * steps
-        levels = F.pad(smooth.to(torch.int8), (0, _TRAILER))  # zeros, so the trailer adds nothing
+
+        # The last columns stay zero, so that a row's trailer adds nothing to its products.
+        levels = torch.zeros(len(weight), weight.shape[1] + _TRAILER, dtype=torch.int8)
+        self._bias, self._sums, steps = torch.empty(3, len(weight))
+        for start in range(0, len(weight), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            self._bias[rows] = (weight[rows] * centre).sum(1) + bias[rows]
+            smooth = (weight[rows] / gain).index_fill_(1, loud, 0)
+            steps[rows] = smooth.abs().amax(1).clamp_min(1e-12) / WEIGHT_LEVELS
+            levels[rows, :-_TRAILER] = smooth.div_(steps[rows, None]).round_()
+            self._sums[rows] = smooth.sum(1) * steps[rows]
         zero_points = torch.zeros(len(steps), dtype=torch.long)
         self._weight = torch.ops.onednn.qlinear_prepack(levels, None), steps, zero_points
-
-
-def quantise(model: nn.Module, calibrate: Callable[[], object]) -> None:
-    """Turn a float32 model's linear layers into int8 ones, in place.
-
-    `calibrate` runs the model once on CALIBRATION. A layer that it does not reach stays as it is.
-    """
-    swapped = []
-    for parent in list(model.modules()):
-        for name, child in list(parent.named_children()):
-            transposed = type(child).__name__ == "Conv1D"  # GPT-2's linear layer
-            if isinstance(child, nn.Linear) or transposed:
-                weight = child.get_parameter("weight").detach()
-                layer = Int8Linear(weight.T.contiguous() if transposed else weight, child.bias)
-                setattr(parent, name, layer)
-                swapped.append((parent, name, child, layer))
-    with torch.no_grad():
-        calibrate()
-    for parent, name, child, layer in swapped:
-        if not layer.calibrated:
-            setattr(parent, name, child)

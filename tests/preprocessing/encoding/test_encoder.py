@@ -14,6 +14,7 @@ from cohpipe.corpora.demo import demo_texts
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
 from cohpipe.preprocessing.encoding import encoder as encoding
+from cohpipe.preprocessing.encoding.pretrained import Pretrained
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.offline import fill_cache
 from cohpipe.preprocessing.pipeline import Pipeline
@@ -158,14 +159,15 @@ def test_special_tokens_in_a_text_stay_text(pipeline):
 
 
 def test_xlnets_own_vocabulary_maps_by_offsets(shared_data, tmp_path):
-    from transformers import XLNetTokenizer
+    from transformers import XLNetConfig
 
     from cohpipe.preprocessing.encoding.subwords import Tokenizer
 
     (tmp_path / "spiece.model").write_bytes(
         (shared_data / "xlnet-tokenizer/spiece.model").read_bytes()
     )
-    tokenizer = Tokenizer(XLNetTokenizer.from_pretrained(tmp_path), lowercase=True)
+    XLNetConfig().save_pretrained(tmp_path)
+    tokenizer = Tokenizer(Pretrained(str(tmp_path)), lowercase=True)
     text = "İ said ``Thursday'' <sep> Dogs"
     subwords = tokenizer(text, np.array([[0, len(text)]]))
     assert (tokenizer.prefix, tokenizer.suffix) == ((), (4, 3))  # <sep> <cls>
