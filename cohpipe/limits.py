@@ -4,6 +4,7 @@ characters."""
 DOCUMENT_CHARACTERS = 2_000_000
 DOCUMENT_SENTENCES = 50_000
 DOCUMENT_BYTES = 256 * 2**20  # of a Word or PDF file, which may be mostly pictures
+DOCUMENT_TAGS = 1_000_000  # in the XML of a Word file
 DOCUMENT_MEMORY = 2**30  # bytes that reading one Word or PDF file may take
 DOCUMENT_SECONDS = 30  # of processor time, likewise
 NESTING_DEPTH = 64

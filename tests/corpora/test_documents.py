@@ -137,6 +137,7 @@ def test_a_scanned_page_among_typed_ones_is_named():
         ("a.docx", docx("<w:p>"), "damaged"),
         ("a.docx", docx(" " * 20_000_000), "over the limit"),
         ("a.docx", docx("<w:tbl><w:tr><w:tc>" * 30 + "</w:tc></w:tr></w:tbl>" * 30), "nested"),
+        ("a.docx", docx("<w:p/>" * 1_000_001), "XML tags"),
         ("a.docx", docx("<w:ins>" * 5000 + "</w:ins>" * 5000), "nested"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

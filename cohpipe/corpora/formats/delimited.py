@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from cohpipe.corpora.cells import ID_NAMES, expected_names, name_key
+from cohpipe.corpora.cells import ID_NAMES, expected_names, is_score, name_key
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.grid import HEADER_SEARCH_ROWS, Line, find_header, grid_table
 from cohpipe.corpora.notices import log
@@ -113,7 +113,9 @@ def _separator(text: str, expected: Collection[str], usual: str) -> str:
         even = sum(len(line.cells) == len(header.cells) for line in lines) / len(lines)
         # Below the first row, a line cut at ", " is more likely a sentence than a header.
         prose = not header.holds_names or any(cell.startswith(" ") for cell in header.cells)
-        certain = header is lines[0] or header.hits(expected) > 1
+        below = [line.cells for line in lines if line.number > header.number]
+        scored = len(below) > 1 and all(any(map(is_score, cells[1:])) for cells in below[:3])
+        certain = header is lines[0] or header.hits(expected) > 1 or scored
         splits = len(header.cells) > 1 and (certain or not prose)
         return header.hits(expected), splits, even, separator == usual
 

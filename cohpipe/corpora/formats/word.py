@@ -15,6 +15,7 @@ from cohpipe.corpora.raw import too_deep
 from cohpipe.corpora.text import FileText
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc files, and of locked .docx files
+_AS_TEXT = "Save its text as .txt."
 _HEADING = re.compile(r"heading ?([1-9])|(sub)?title")
 _QUOTATIONS = ("quote", "intense quote", "block text", "quotations", "block quotation")
 _CODE = ("source code", "code", "html preformatted", "preformatted text")
@@ -40,7 +41,11 @@ def _parse(content: bytes, name: str) -> Any:
         raise UnreadableError(name, "in Word's old .doc format", "Save it as .docx in Word.")
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_expansion(name, len(content), unpacked_size(archive), "Save its text as .txt.")
+            check_expansion(name, len(content), unpacked_size(archive), _AS_TEXT)
+            parts = (archive.read(part) for part in archive.namelist() if part.endswith(".xml"))
+            if sum(part.count(b"<") for part in parts) > limits.DOCUMENT_TAGS:
+                cause = f"over the limit of {limits.DOCUMENT_TAGS:,} XML tags"
+                raise UnreadableError(name, cause, _AS_TEXT)
         return mammoth.docx.read(io.BytesIO(content)).value  # never opens pictures or links
     except (UnreadableError, MemoryError):
         raise
