@@ -154,6 +154,13 @@ def test_a_permutation_has_the_words_of_a_text_written_in_that_order(small, glov
     torch.testing.assert_close(inputs[0], inputs[1], atol=2e-3, rtol=0)
 
 
+def test_paragraphs_stay_in_place_when_sentences_are_shuffled(small):
+    plan = replace(make_plan(load_recipe(small, None, {}), Path("cache"), "cpu", []), ordered=True)
+    plan, items = plan.including(["paragraphs"]), [Item("It ran. It sat.\n\nHi.", order=(2, 0, 1))]
+    fill_cache(plan, items, Execution("cpu"), wanted=["paragraphs"])
+    assert CachedInputs(plan, items, ["paragraphs"])[0]["paragraphs"].tolist() == [[0], [0], [1]]
+
+
 def test_states_that_depend_on_their_neighbours_are_not_shuffled(own):
     assert "or --window sentence" in refusal("shuffle-test", *own, "--window", "pair")
 

@@ -13,6 +13,7 @@ class ParagraphsStep(Step):
 
     parents = ("split",)
     shown = ("splitter",)
+    ordered = True
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
         for prose in prose_of(chunk, items):
