@@ -166,7 +166,8 @@ def _group_folds(
         if empty := [part for part in form.parts if not parts[part]]:
             raise CohpipeError(
                 f"The fold lists in {folder} have no {empty[0]} documents of {quoted(group)} in "
-                f"fold {fold}. Expected {form.expected}; get the lists again with --download."
+                f"fold {fold}. Expected {form.expected}. Move the lists away, and fetch them "
+                "again with --download."
             )
         found.append(FoldList(*(tuple(sorted(parts[p])) for p in ("train", "valid", "test"))))
     return found

@@ -1,7 +1,6 @@
 """From label cells to numbers or classes."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from statistics import fmean
 from cohpipe.corpora import cells
 from cohpipe.corpora.columns import Roles
 from cohpipe.corpora.corpus import CorpusSpec, Task
-from cohpipe.corpora.notices import listed, log, quoted
+from cohpipe.corpora.notices import as_missing, listed, log, quoted
 from cohpipe.corpora.raw import RawRow
 from cohpipe.errors import CohpipeError
 
@@ -41,7 +40,7 @@ class Labels:
 def read_labels(rows: Sequence[RawRow], roles: Roles, spec: CorpusSpec) -> Labels:
     order = _order(spec)
     marks = {rater: _marks(_column(rows, rater, spec), spec) for rater in roles.raters}
-    by_rater = [_numbers(rows, rater, marks[rater][0], order) for rater in roles.raters]
+    by_rater = [_numbers(rows, rater, marks[rater][0], order, spec) for rater in roles.raters]
     ratings = list(zip(*by_rater, strict=True)) if by_rater else [()] * len(rows)
     if roles.label is None:
         given = ([rating for rating in row if rating is not None] for row in ratings)
@@ -57,17 +56,13 @@ def read_labels(rows: Sequence[RawRow], roles: Roles, spec: CorpusSpec) -> Label
     column = roles.label or "the raters' mean"
 
     if (spec.task or default) == "regression":
-        numbers = _numbers(rows, column, written, order)
+        numbers = _numbers(rows, column, written, order, spec)
         labelled = any(value is not None for value in numbers)
         return Labels(numbers, ratings, "regression" if labelled else None, tops=tops)
-    names, classes, ordered = _classes(rows, column, written, order)
+    names, classes, ordered = _classes(rows, column, written, order, spec)
     if all(name is None for name in names):
         return Labels(names, ratings)
     return Labels(names, ratings, "classification", classes, ordered)
-
-
-def _as_missing(label: str) -> str:
-    return f"--missing-labels={shlex.quote(listed([label]))}"
 
 
 def _key(label: str) -> str:
@@ -129,7 +124,11 @@ def _are_words(written: Sequence[str | None], spec: CorpusSpec) -> bool:
 
 
 def _numbers(
-    rows: Sequence[RawRow], column: str, written: Sequence[str | None], order: tuple[str, ...]
+    rows: Sequence[RawRow],
+    column: str,
+    written: Sequence[str | None],
+    order: tuple[str, ...],
+    spec: CorpusSpec,
 ) -> list[float | None]:
     ranks: dict[str, float] = {}
     if any(cells.number(name) is None for name in order):
@@ -140,10 +139,11 @@ def _numbers(
     def value(row: RawRow, label: str) -> float:
         found = ranks.get(_key(label), cells.number(label))
         if found is None:
+            as_classes = ", or read the labels as classes with --task classification"
+            otherwise = "" if spec.task or spec.rater_columns else as_classes
             raise CohpipeError(
                 f"{row.where}: the label {quoted(label)} in column {quoted(column)} is not a "
-                f"number. Correct it, mark it as no label with {_as_missing(label)}, "
-                "or read the labels as classes with --task classification."
+                f"number. Correct it{otherwise}. {as_missing(label, spec.missing_labels)}"
             )
         if not decimal_commas and _MAYBE_THOUSANDS.fullmatch(label):
             raise CohpipeError(
@@ -156,7 +156,11 @@ def _numbers(
 
 
 def _classes(
-    rows: Sequence[RawRow], column: str, written: Sequence[str | None], order: tuple[str, ...]
+    rows: Sequence[RawRow],
+    column: str,
+    written: Sequence[str | None],
+    order: tuple[str, ...],
+    spec: CorpusSpec,
 ) -> tuple[list[str | None], tuple[str, ...], bool]:
     spelling = {_key(name): name for name in order}
     counts = Counter(label for label in written if label is not None)
@@ -165,8 +169,8 @@ def _classes(
         if order and key not in spelling:
             raise CohpipeError(
                 f"{rows[written.index(label)].where}: the label {quoted(label)} in column "
-                f"{quoted(column)} is none of {listed(order, 20)}. Correct it, add it to "
-                f"--label-order, or mark it as no label with {_as_missing(label)}."
+                f"{quoted(column)} is none of {listed(order, 20)}. Correct it, or add it to "
+                f"--label-order. {as_missing(label, spec.missing_labels)}"
             )
         if spelling.setdefault(key, label if is_word else key) != label and is_word:
             log.info("The label %s is read as %s.", quoted(label), quoted(spelling[key]))

@@ -1,6 +1,7 @@
 """How the readers say what they guessed or found odd."""
 
 import logging
+import shlex
 from collections.abc import Sequence
 
 from cohpipe.errors import CohpipeError
@@ -28,6 +29,15 @@ def quoted(value: str, longest: int = 60) -> str:
 def listed(values: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(quoted(value, 120)[1:-1] for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def as_missing(label: str, given: Sequence[str]) -> str:
+    """Advice to mark a label as none, keeping those that are marked. The flag parts its labels at
+    commas, so it cannot name every label."""
+    if "," in label or not label.isprintable() or len(label) > 60:
+        return "If it stands for no score, empty the cell."
+    labels = shlex.quote(",".join([*given, label]))
+    return f"If it stands for no score, give --missing-labels={labels}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise, zip_longest
 
 from cohpipe.corpora.cells import number_text
 from cohpipe.corpora.corpus import ONE_GROUP, CorpusSpec, Document
-from cohpipe.corpora.notices import counted, log, quoted
+from cohpipe.corpora.notices import as_missing, counted, log, quoted
 from cohpipe.errors import CohpipeError
 from cohpipe.scale import Scale
 
@@ -44,11 +44,11 @@ def group_scales(
         whose = "" if group == ONE_GROUP else f" of group {quoted(group)}"
         _refuse_mixed_tops(out_of[group])
         if scale := given or known.get(group):
-            _refuse_outside(placed, scale)
+            _refuse_outside(placed, scale, spec)
         else:
             scale = infer_scale([*(value for value, _ in placed), *out_of[group]])
             log.info("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
-            _warn_of_outliers(placed)
+            _warn_of_outliers(placed, spec)
         if between := sum(abs(scale.nearest(x) - x) > 1e-6 * scale.step for x in labels[group]):
             log.info(
                 "The scale%s has no point for %s. Training uses labels as they are; "
@@ -115,17 +115,17 @@ def _refuse_mixed_tops(places: Mapping[float, str]) -> None:
         )
 
 
-def _refuse_outside(placed: Sequence[Placed], scale: Scale) -> None:
+def _refuse_outside(placed: Sequence[Placed], scale: Scale, spec: CorpusSpec) -> None:
     for value, where in placed:
         if not scale.low - 1e-9 * scale.step <= value <= scale.high + 1e-9 * scale.step:
             raise CohpipeError(
                 f"{where}: the label {number_text(value)} is outside the scale, "
-                f"{_described(scale)}. Correct it or --scale. If it stands for no score, "
-                f"give --missing-labels={number_text(value)}."
+                f"{_described(scale)}. Correct it or --scale. "
+                + as_missing(number_text(value), spec.missing_labels)
             )
 
 
-def _warn_of_outliers(placed: Sequence[Placed]) -> None:
+def _warn_of_outliers(placed: Sequence[Placed], spec: CorpusSpec) -> None:
     """Codes such as 99 sit beyond a gap much wider than the range of the real scores."""
     distinct = sorted({value for value, _ in placed})
     if len(distinct) < 3:
@@ -138,10 +138,9 @@ def _warn_of_outliers(placed: Sequence[Placed]) -> None:
     if len(usual) > 1 and above - below > (2 if len(usual) > 2 else 10) * (high - low):
         value, where = few[0]
         log.warning(
-            "%s: the label %s is far from the others, %s to %s (%s in all). "
-            "If it stands for no score, give --missing-labels=%s.",
+            "%s: the label %s is far from the others, %s to %s (%s in all). %s",
             where,
             *map(number_text, (value, low, high)),
             counted(len(few), "such label"),
-            number_text(value),
+            as_missing(number_text(value), spec.missing_labels),
         )

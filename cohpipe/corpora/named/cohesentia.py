@@ -82,7 +82,7 @@ def _stories(path: Path, spec: CorpusSpec) -> list[RawRow]:
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise CohpipeError(
             f"{where} is not in CoheSentia's layout: an object of stories, each with Text and "
-            "IncrementalData. Get the file again with --download."
+            "IncrementalData. Move it away, and fetch it into a folder with --download."
         ) from error
     return rows
 
