@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from cohpipe.errors import CohpipeError
-from cohpipe.hardware import cores, fastest_precision, resolve_device
+from cohpipe.hardware import cores, fastest_precision, int8_is_fastest, resolve_device
 from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
 from cohpipe.preprocessing.language.tools import tool_status
 from cohpipe.settings.loading import load_recipe, shipped
@@ -39,7 +39,7 @@ def doctor(*, offline: bool) -> dict[str, Any]:
         "python": platform.python_version(),
         "packages": {name: _version(name) for name in _PACKAGES},
         "device": resolve_device("auto"),
-        "precision": fastest_precision("auto"),
+        "precision": "int8" if int8_is_fastest("auto") else fastest_precision("auto"),
         "cores": cores(),
         "recipes": recipes,
     }

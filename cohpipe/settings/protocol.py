@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cohpipe.settings.fields import number
-from cohpipe.settings.recipe import Precision
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Protocol:
     adam_eps: float = number(1e-4, least=1e-16, below=1e9)
     weight_decay: float = number(0.0, below=1e9)
     clip: float = number(1.0, least=1e-9, below=1e9)
-    train_precision: Precision = "auto"
+    train_precision: Literal["auto", "float32", "bfloat16"] = "auto"
     bundle_seeds: int = number(10, least=1, below=10_001)
     threads: int = number(8, least=1)
     keep: Literal["first-seed", "all"] = "first-seed"

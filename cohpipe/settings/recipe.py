@@ -8,7 +8,7 @@ from cohpipe.settings.fields import number, ranks
 Markup = Literal["auto", "none", "markdown", "html"]
 Window = Literal["pair", "sentence", "document"]
 Foci = Literal["noun-phrase", "subword", "preferred-centre"]
-Precision = Literal["auto", "float32", "bfloat16"]
+Precision = Literal["auto", "float32", "bfloat16", "int8"]  # the most exact first
 
 # Rules 1 are the first release's. What it stored names none of these settings, and implies them.
 RULES_1: dict[str, Any] = {"rules": "1", "markup": "none", "verbatim": True}

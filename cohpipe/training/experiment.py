@@ -55,7 +55,9 @@ class Experiment:
 
         def settle(protocol: Protocol) -> Protocol:
             if protocol.train_precision == "auto":
-                precision = self.plan.recipe.precision if tuning else fastest_precision(device)
+                encoded = self.plan.recipe.precision
+                follows = tuning and encoded != "int8"  # which has no gradients
+                precision = encoded if follows else fastest_precision(device)
                 protocol = replace(protocol, train_precision=precision)
             return replace(protocol, bundle_seeds=1) if tuning else protocol
 

@@ -170,9 +170,11 @@ def test_a_setting_recomputes_its_step_and_those_after_it(three, setting, change
 @pytest.mark.parametrize(("first", "later"), [("float32", "bfloat16"), ("bfloat16", "float32")])
 def test_auto_precision_takes_what_is_cached(three, monkeypatch, first, later):
     auto = [*three, "--set", "precision=auto"]
-    monkeypatch.setattr("cohpipe.preprocessing.steps.encode.fastest_precision", lambda _: first)
+    monkeypatch.setattr("cohpipe.hardware.int8_is_fastest", lambda _: False)
+    monkeypatch.setattr("cohpipe.hardware.fastest_precision", lambda _: first)
     assert f"{first})" in invoke("preprocess", *auto).stderr
-    monkeypatch.setattr("cohpipe.preprocessing.steps.encode.fastest_precision", lambda _: later)
+    monkeypatch.setattr("cohpipe.hardware.int8_is_fastest", lambda _: True)
+    monkeypatch.setattr("cohpipe.hardware.fastest_precision", lambda _: later)
     assert computed(cli("preprocess", *auto)) == NOTHING
     assert f"{first})" in invoke("preprocess", *auto, "--window", "sentence").stderr
 

@@ -1,6 +1,7 @@
 """Which arithmetic an encoder runs in. Imports torch only on use."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, get_args
 
 from cohpipe import hardware
@@ -20,14 +21,16 @@ def can_pack(settings: Mapping[str, Any]) -> bool:
     )
 
 
-def settled_precision(recipe: Recipe, cached: Collection[Precision], device: str) -> Precision:
-    """For `auto`, the most exact of the cached precisions, or else the fastest."""
-    if recipe.precision == "int8" and "int8" not in cached:
+def settled_precision(recipe: Recipe, recall: Callable[..., list[Any]], device: str) -> Precision:
+    """For `auto`, the most exact of the precisions that serve from the cache, else the fastest."""
+    cached = partial(recall, "precision", revision=recipe.revision)
+    if recipe.precision == "int8" and not cached(precision="int8"):
         check_int8(recipe)  # before the cache learns of a precision that it can never hold
     if recipe.precision != "auto":
         return recipe.precision
     faithful = recipe.name == "paper"
-    if usable := [each for each in cached if not (faithful and each == "int8")]:
+    usable: list[Precision] = [each for each in cached() if not (faithful and each == "int8")]
+    if usable:
         return min(usable, key=get_args(Precision).index)
     if not faithful and hardware.int8_is_fastest(device) and _covered(recipe):
         return "int8"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, get_args
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from cohpipe.errors import CohpipeError
-from cohpipe.hardware import fastest_precision
+from cohpipe.preprocessing.encoding.precision import settled_precision
 from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
 from cohpipe.preprocessing.encoding.subwords import Subwords, Tokenizer
 from cohpipe.preprocessing.items import Item
@@ -16,7 +16,7 @@ from cohpipe.preprocessing.language.coreference import Rewritten
 from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.preprocessing.steps.split import prose_of
-from cohpipe.settings.recipe import Precision, Recipe
+from cohpipe.settings.recipe import Recipe
 from cohpipe.store.formats import Record
 
 if TYPE_CHECKING:
@@ -44,11 +44,7 @@ class EncodeStep(Step):
 
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
         recipe = with_revision(recipe, recall)
-        if recipe.precision != "auto":
-            return recipe
-        cached = recall("precision", revision=recipe.revision)
-        exactest = min(cached, key=get_args(Precision).index, default=None)
-        return replace(recipe, precision=exactest or fastest_precision(device))
+        return replace(recipe, precision=settled_precision(recipe, recall, device))
 
     def load(self, recipe: Recipe, device: str) -> "Encoder":
         from cohpipe.preprocessing.encoding.encoder import Encoder

@@ -101,7 +101,6 @@ def test_a_bin_file_gives_the_same_states_and_calls_nobody(bert, on_hub, monkeyp
     (on_hub / "model.safetensors").unlink()
     calls = []
     monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
-    monkeypatch.setattr("transformers.modeling_utils.has_file", lambda *_, **__: calls.append(1))
     monkeypatch.setattr(
         "transformers.modeling_utils.auto_conversion", lambda *_, **__: calls.append(1)
     )

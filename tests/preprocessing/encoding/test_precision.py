@@ -1,0 +1,76 @@
+"""What `auto` chooses, and what becomes of int8 where it cannot run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from cohpipe import hardware
+from cohpipe.errors import CohpipeError
+from cohpipe.execution import Execution
+from cohpipe.preprocessing.items import Item
+from cohpipe.preprocessing.offline import fill_cache
+from cohpipe.preprocessing.plan import make_plan
+from cohpipe.runs.run import Run
+from cohpipe.settings.recipe import Recipe
+from tests.support.commands import cli, refusal
+
+pytestmark = pytest.mark.skipif(not hardware.has_int8(), reason="this processor has no int8")
+
+
+def processor(monkeypatch, *features):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
+
+
+def plan_of(encoder, device="cpu", **settings):
+    return make_plan(Recipe(encoder=encoder, **settings), Path("cache"), device)
+
+
+@pytest.mark.parametrize(
+    ("features", "model", "name", "device", "expected"),
+    [
+        (["avx2"], "bert", "lite", "cpu", "int8"),
+        (["avx2", "avx512_bf16"], "bert", "lite", "cpu", "int8"),
+        (["avx2", "amx_bf16"], "bert", "lite", "cpu", "bfloat16"),
+        ([], "bert", "lite", "cpu", "float32"),
+        (["avx2"], "xlnet", "lite", "cpu", "float32"),
+        (["avx2"], "bert", "paper", "cpu", "float32"),
+        (["avx2"], "bert", "lite", "cuda", "bfloat16"),
+    ],
+)
+def test_auto_takes_the_fastest(features, model, name, device, expected, monkeypatch, request):
+    encoder = request.getfixturevalue(model)
+    processor(monkeypatch, *features)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert plan_of(encoder, device, name=name).recipe.precision == expected
+
+
+def test_a_cache_in_int8_serves_every_recipe_but_paper(bert, monkeypatch):
+    plan = plan_of(bert, precision="int8")
+    exact = make_plan(replace(plan.recipe, precision="float32"), None)
+    assert plan.keys["encode"] != exact.keys["encode"]
+    fill_cache(plan, [Item("The mill stood still. Nobody came.")], Execution("cpu"))
+    processor(monkeypatch)
+    assert plan_of(bert).keys == plan.keys
+    assert plan_of(bert, name="paper").recipe.precision == "float32"
+
+
+def test_int8_is_refused_where_it_cannot_run(bert, xlnet, monkeypatch):
+    with pytest.raises(CohpipeError, match=r"BERT and RoBERTa.*precision=auto"):
+        plan_of(xlnet, precision="int8")
+    processor(monkeypatch)
+    with pytest.raises(CohpipeError, match=r"AVX2.*precision=float32"):
+        plan_of(bert, precision="int8")
+
+
+@pytest.fixture
+def flags(essays, small):
+    quick = ["--folds", 2, "--seeds", 1, "--epochs", 1]
+    return ["--corpus", essays, "--recipe", small, "--set", "precision=int8", *quick]
+
+
+def test_fine_tuning_starts_from_an_int8_recipe_in_floats(flags):
+    assert "bfloat16" in refusal("finetune", *flags, "--set", "train_precision=int8")
+    record = Run(cli("finetune", *flags)["run"]).record
+    assert record.protocol.train_precision == hardware.fastest_precision("cpu")
