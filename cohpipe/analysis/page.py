@@ -1,6 +1,6 @@
 """The report as one HTML page, and its tables as CSV files beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from cohpipe.files import write_output
 from cohpipe.reports.pages import METRIC_TITLES, render
 from cohpipe.reports.plots import Series, bar_plot, line_plot
 from cohpipe.reports.rows import write_rows
+from cohpipe.runs.run import Run
 
 
 def tables_folder(page: Path) -> Path:
@@ -29,6 +30,16 @@ def write_report(analysis: Analysis, page: Path) -> None:
         else:  # an earlier report's table would pass for this one's
             (folder / f"{name}.csv").unlink(missing_ok=True)
     write_output(page, analysis_page(analysis, folder.name).encode())
+
+
+def trait_page(index: Path, run: Run) -> Path:
+    """Where a trait's report goes: beside the page that leads to them all."""
+    return index.with_stem(f"{index.stem}-{run.folder.name}")
+
+
+def write_index(name: str, reports: Mapping[str, tuple[Path, Analysis]], index: Path) -> None:
+    listed = [(trait, page.name, findings(own)) for trait, (page, own) in reports.items()]
+    write_output(index, render("analysis_traits.html", name=name, reports=listed).encode())
 
 
 def analysis_page(analysis: Analysis, folder: str) -> str:

@@ -9,7 +9,7 @@ from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
 from cohpipe.files import check_writable
-from cohpipe.runs.run import METRICS, RECORD, RESULT, read_record
+from cohpipe.runs.run import METRICS, RECORD, RESULT, open_runs
 from cohpipe.store.step_store import DESCRIPTION
 
 _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "bundles")
@@ -37,7 +37,7 @@ def check_run_folder(out: Path | None, runs: Path) -> None:
 
     if out:
         check_vacant(Path(os.path.realpath(out)))
-    if not any(out.glob(RESULT) if out else runs.glob(f"*/{RESULT}")):
+    if not any(out.rglob(RESULT) if out else runs.glob(f"*/**/{RESULT}")):
         check_writable((out or runs) / RECORD)
 
 
@@ -61,7 +61,7 @@ def _keeper(place: Path) -> str | None:
 
 def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int], str]]:
     """Each file that the command may read, known by its inode, as it can have many names."""
-    recipe = read_record(run).recipe if run else request.load_recipe()
+    recipe = open_runs(run)[0].record.recipe if run else request.load_recipe()
     models = [*(getattr(recipe, name) for name in _MODELS), request.settings.get("encoder")]
     for what, places in (
         ("a file of a model", models),

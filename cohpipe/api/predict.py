@@ -1,9 +1,10 @@
 """predict."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cohpipe.api.against_labels import correlation, run_metrics
+from cohpipe.api.against_labels import Measured, correlation, run_metrics
 from cohpipe.api.request import Request
 from cohpipe.api.score import Scored
 from cohpipe.corpora.corpus import Corpus, Document
@@ -12,21 +13,31 @@ from cohpipe.runs.run import Run
 from cohpipe.scoring.loading import load_run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
+from cohpipe.scoring.traits import TraitScorer
 
 
 def predict(
     folder: Path, request: Request, *, head: str | None, fold: int | None, group: str | None
 ) -> Scored:
     scorer = run_scorer(folder, request, head)
-    run = scorer.run
-    corpus = request.read(for_scoring=True, like=run.record.spec)
+    run, traits = scorer.run, scorer.traits if isinstance(scorer, TraitScorer) else {}
+    corpus = request.read(for_scoring=True, like=run.record.spec, traits=list(traits))
     documents = in_group(corpus, group)
     predictions = scorer.predict(documents, fold)
-    rows = [predict_row(run, *pair) for pair in zip(documents, predictions, strict=True)]
-    ranking = run.record.task == "ranking"
-    metrics = (
-        correlation(corpus, predictions) if ranking else run_metrics(run, documents, predictions)
-    )
+    labelled = [in_group(each, group) for each in corpus.traits]
+    rows = predict_rows(scorer, documents, predictions, labelled)
+    if traits:
+        metrics: Measured | None = {
+            f"{name}_{metric}": figures
+            for (name, own), labels in zip(traits.items(), labelled, strict=False)
+            for metric, figures in (
+                run_metrics(own.run, labels, [each.traits[name] for each in predictions]) or {}
+            ).items()
+        }
+    elif run.record.task == "ranking":
+        metrics = correlation(corpus, predictions)
+    else:
+        metrics = run_metrics(run, documents, predictions)
     if metrics and (seen := scorer.count_seen(documents, fold)):
         log.warning("The models have seen %d of these texts, which flatters the metrics.", seen)
     return Scored(rows, predictions, metrics)
@@ -41,10 +52,29 @@ def in_group(corpus: Corpus, group: str | None) -> list[Document]:
     return [each if group is None else replace(each, group=str(group)) for each in corpus.documents]
 
 
-def predict_row(run: Run, document: Document, found: Prediction) -> dict[str, object]:
-    row: dict[str, object] = {"id": found.id, "prediction": found.prediction}
+def predict_rows(
+    scorer: RunScorer,
+    documents: Sequence[Document],
+    predictions: Sequence[Prediction],
+    labelled: Sequence[Sequence[Document]] = (),
+) -> list[dict[str, object]]:
+    """Each trait's columns begin with its name. `labelled` has the documents with its labels."""
+    rows: list[dict[str, object]] = []
+    for at, (document, found) in enumerate(zip(documents, predictions, strict=True)):
+        columns = {} if found.traits else _columns(scorer.run, found, document.label)
+        for trait, (name, own) in enumerate(found.traits.items()):
+            label = labelled[trait][at].label if labelled else None
+            columns |= {
+                f"{name}_{k}": v for k, v in _columns(scorer.runs[trait], own, label).items()
+            }
+        rows.append({"id": found.id, **columns, "flags": "; ".join(found.flags)})
+    return rows
+
+
+def _columns(run: Run, found: Prediction, label: float | str | None) -> dict[str, object]:
+    row: dict[str, object] = {"prediction": found.prediction}
     if run.record.task == "regression":
         row |= {"rounded": found.rounded, "rescaled": found.rescaled}
     if run.record.task == "classification":
         row |= {f"p_{name}": found.probabilities.get(name) for name in run.record.classes}
-    return {**row, "spread": found.spread, "label": document.label, "flags": "; ".join(found.flags)}
+    return {**row, "spread": found.spread, "label": label}

@@ -1,6 +1,6 @@
 """What a caller asked for: a corpus, a recipe, a cache and a place to compute."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,6 +48,7 @@ class Request:
         need_labels: bool = False,
         for_scoring: bool = False,
         like: CorpusSpec | None = None,
+        traits: Sequence[str] = (),
     ) -> Corpus:
         """`like` is how a run's corpus was read; its columns are taken where they are present."""
         earlier = [each for each in (like, self.fallback) if each]
@@ -59,9 +60,10 @@ class Request:
                 need_labels=need_labels,
                 for_scoring=for_scoring,
                 like=earlier,
+                traits=traits,
             )
         return read_corpus(
-            self.spec, need_labels=need_labels, for_scoring=for_scoring, like=earlier
+            self.spec, need_labels=need_labels, for_scoring=for_scoring, like=earlier, traits=traits
         )
 
     def load_recipe(self, window: str | None = None) -> Recipe:

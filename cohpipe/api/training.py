@@ -1,26 +1,28 @@
 """train, finetune and shuffle-test."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cohpipe.analysis.card import card_files, lacks_card
 from cohpipe.api.destination import check_run_folder
 from cohpipe.api.request import Request, anchored
-from cohpipe.corpora.corpus import Corpus, CorpusSpec, Skipped
+from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.corpora.fold_lists import read_fold_lists
+from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import find_head
 from cohpipe.preprocessing.offline import StepReport
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
-from cohpipe.runs.run import Run
+from cohpipe.runs.run import Run, open_runs
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.training.experiment import Experiment
-from cohpipe.training.running import run_experiment
+from cohpipe.training.running import Progress, run_experiment
 
 _FIRST_PAPER = {"train_precision": "auto", "sort_batches": 8}  # in the first release's `paper`
 
@@ -41,14 +43,27 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Result(Summary):
-    """A finished run's figures, and what this call did to get them."""
+class Effort:
+    """What one call did for a run."""
 
     seconds: float
     steps: dict[str, StepReport]  # of the offline stage
     bundles: int
     bundles_trained: int
     skipped: list[Skipped]
+
+
+@dataclass(frozen=True)
+class Result(Effort, Summary):
+    """A finished run's figures, and what this call did to get them."""
+
+
+@dataclass(frozen=True)
+class TraitResults(Effort):
+    """A finished run of several traits. Each one's `run` is a folder inside this one."""
+
+    run: str
+    traits: dict[str, Result]
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,33 @@ def train(request: Request, training: Training, corpus: Corpus | None = None) ->
     return carry_out(experiment_of(request, training, corpus), request, training, started)
 
 
-def experiment_of(request: Request, training: Training, corpus: Corpus | None = None) -> Experiment:
+def train_traits(
+    request: Request, training: Training, columns: Sequence[str]
+) -> TraitResults | Share:
+    """Train one run on several label columns."""
+    started = time.perf_counter()
+    if not columns:
+        raise CohpipeError("--label-columns names no column. Give them as in Cohesion,Syntax.")
+    spec = replace(request.spec, label_column=columns[0], rater_columns=())
+    request = replace(request, spec=spec)
+    experiment = experiment_of(request, training, traits=columns)
+    done = _run(experiment, request, training)
+    if not done.finished:
+        return Share(str(done.folder), done.bundles, done.trained)
+    summaries = [_summary(run) for run in open_runs(done.folder)]
+    effort = vars(_effort(done, started))
+    results = (
+        Result(**vars(summary), **effort | {"skipped": list(trait.skipped)})
+        for summary, trait in zip(summaries, experiment.corpus.traits, strict=True)
+    )
+    return TraitResults(
+        **effort, run=str(done.folder), traits=dict(zip(columns, results, strict=True))
+    )
+
+
+def experiment_of(
+    request: Request, training: Training, corpus: Corpus | None = None, traits: Sequence[str] = ()
+) -> Experiment:
     """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
     request = request.for_heads(head)
@@ -76,13 +117,13 @@ def experiment_of(request: Request, training: Training, corpus: Corpus | None = 
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     check_run_folder(training.out, training.runs)
     labelled = training.kind != "shuffle-test"
-    corpus = corpus or request.read(need_labels=labelled, for_scoring=not labelled)
+    corpus = corpus or request.read(need_labels=labelled, for_scoring=not labelled, traits=traits)
     protocol = protocol_of(request, training, corpus.known)
     paper = (training.protocol or protocol.name) == "paper"
     as_first = replace(request, settings={**_FIRST_PAPER, **request.settings})
     return Experiment(
         kind=training.kind,
-        corpus=replace(corpus, spec=_as_read(corpus)),
+        corpus=_as_read(corpus, traits),
         plan=request.plan(head.window, corpus=corpus),
         protocol=protocol,
         head=training.head,
@@ -98,26 +139,31 @@ def carry_out(
 ) -> Result | Share:
     """Train what the run lacks. Its seconds count from `started`, a `time.perf_counter()`."""
     started = started or time.perf_counter()
-    done = run_experiment(
-        experiment, request.execution, training.out, training.runs, cached_only=training.cached_only
-    )
+    done = _run(experiment, request, training)
     if not done.finished:
         return Share(str(done.folder), done.bundles, done.trained)
-    run = Run(done.folder)
+    return Result(**vars(_summary(Run(done.folder))), **vars(_effort(done, started)))
+
+
+def _run(experiment: Experiment, request: Request, training: Training) -> Progress:
+    return run_experiment(
+        experiment, request.execution, training.out, training.runs, cached_only=training.cached_only
+    )
+
+
+def _summary(run: Run) -> Summary:
+    """A finished run's figures. Its files for other readers are written if they are not sound."""
     run.verify()
-    summary = summarise_run(run)
-    writer = RunWriter(run.folder, run.record)
+    summary, writer = summarise_run(run), RunWriter(run.folder, run.record)
     writer.write_metrics({**vars(summary), "run": run.folder.name})
     if lacks_card(run):
         writer.write_beside(card_files(run))
-    return Result(
-        **vars(summary),
-        seconds=round(time.perf_counter() - started, 3),
-        steps=done.preprocessed.steps,
-        bundles=done.bundles,
-        bundles_trained=done.trained,
-        skipped=list(done.skipped),
-    )
+    return summary
+
+
+def _effort(done: Progress, started: float) -> Effort:
+    seconds = round(time.perf_counter() - started, 3)
+    return Effort(seconds, done.preprocessed.steps, done.bundles, done.trained, list(done.skipped))
 
 
 def protocol_of(request: Request, training: Training, corpus: str | None) -> Protocol:
@@ -142,12 +188,17 @@ def protocol_of(request: Request, training: Training, corpus: str | None) -> Pro
     )
 
 
-def _as_read(corpus: Corpus) -> CorpusSpec:
-    """The flags that read this corpus again, with its guessed columns spelt out."""
-    return replace(
+def _as_read(corpus: Corpus, traits: Sequence[str]) -> Corpus:
+    """With the flags that read it again, and each trait, its guessed columns spelt out."""
+    spec = replace(
         anchored(corpus.spec),
         text_column=corpus.columns["text"],
         label_column=corpus.columns["label"],
         id_column=corpus.columns["id"],
         group_column=corpus.columns["group"],
     )
+    named = (
+        replace(trait, spec=replace(spec, label_column=name))
+        for trait, name in zip(corpus.traits, traits, strict=True)
+    )
+    return replace(corpus, spec=spec, traits=tuple(named))

@@ -1,7 +1,7 @@
 """analyze."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,9 @@ from cohpipe.api.options import listed
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show
+
+if TYPE_CHECKING:
+    from cohpipe.api.analyzing import Report
 
 
 def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -51,19 +54,40 @@ def analyze(
 
     The corpus is read as the run read it. Give --corpus if it has moved.
     """
+    from cohpipe.api import analyzing
+    from cohpipe.runs.run import holds_traits
+
+    reports = analyzing.analyze(run, request, out, **given)
+    found: dict[str, Any]
+    if holds_traits(run):
+        traits = {str(each.run.record.label): _figures(each) for each in reports}
+        found = {"run": str(run), "page": str(out), "traits": traits}
+        lines = [f"{name}: {text}" for name, own in traits.items() for text in own["findings"]]
+        lines.append(f"Wrote a report for each trait. {out} leads to them.")
+    else:
+        found = _figures(reports[0])
+        lines = [
+            *found["findings"],
+            f"Wrote the report to {out}, and its tables to {found['tables']}.",
+        ]
+    show(as_json, found, "\n".join(lines))
+
+
+def _figures(report: "Report") -> dict[str, Any]:
     from cohpipe.analysis.findings import findings
     from cohpipe.analysis.page import tables_folder
-    from cohpipe.api import analyzing
 
-    analysis = analyzing.analyze(run, request, out, **given)
-    noted, folder = [text for _, text in findings(analysis)], tables_folder(out)
-    found = {"run": str(run), "page": str(out), "tables": str(folder), "about": analysis.about}
-    found |= {"card": analysis.card, "findings": noted}
-    show(
-        as_json,
-        {**found, **analysis.tables, "not_applicable": analysis.reasons},
-        "\n".join([*noted, f"Wrote the report to {out}, and its tables to {folder}."]),
-    )
+    analysis = report.analysis
+    return {
+        "run": str(report.run.folder),
+        "page": str(report.page),
+        "tables": str(tables_folder(report.page)),
+        "about": analysis.about,
+        "card": analysis.card,
+        "findings": [text for _, text in findings(analysis)],
+        **analysis.tables,
+        "not_applicable": analysis.reasons,
+    }
 
 
 COMMANDS = (analyze,)

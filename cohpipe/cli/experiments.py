@@ -24,7 +24,13 @@ def compare(runs: tuple[str, ...], metric: str | None, form: "Format", as_json: 
     """Set runs side by side, with intervals and significance."""
     from cohpipe.api import comparing
     from cohpipe.experiments.comparison_table import render_comparison
+    from cohpipe.runs.run import holds_traits
 
+    if len(runs) > 1 and any(holds_traits(Path(each)) for each in runs):
+        traits = comparing.compare_traits(runs, metric)
+        text = "\n\n".join(render_comparison(each, form, name) for name, each in traits.items())
+        show(as_json, {"traits": traits}, text)
+        return
     comparison = comparing.compare(runs, metric)
     show(as_json, comparison, render_comparison(comparison, form))
 

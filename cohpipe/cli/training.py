@@ -1,9 +1,11 @@
 """train, finetune and shuffle-test."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from cohpipe.api.options import listed
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
@@ -30,10 +32,16 @@ _training_flags = options.together(
 
 
 @click.command()
+@click.option("--label-columns", metavar="A,B", help="Train one run on several traits.")
 @_training_flags
-def train(**given: Any) -> None:
+def train(label_columns: str | None, **given: Any) -> None:
     """Cross-validate a head on the cached features."""
-    _train("train", **given)
+    typed = click.get_current_context().params
+    if label_columns is not None and (typed["label_column"] or typed["rater_columns"]):
+        raise click.UsageError(
+            "--label-columns names all the labels. Leave out --label-column and --rater-columns."
+        )
+    _train("train", traits=None if label_columns is None else listed(label_columns), **given)
 
 
 @click.command()
@@ -55,11 +63,18 @@ def shuffle_test(**given: Any) -> None:
     _train("shuffle-test", **given)
 
 
-def _train(kind: "Kind", request: Request, as_json: bool, **given: Any) -> None:
+def _train(
+    kind: "Kind", request: Request, as_json: bool, traits: Sequence[str] | None = None, **given: Any
+) -> None:
     from cohpipe.api import training
-    from cohpipe.reports.result_table import result_table
+    from cohpipe.reports.result_table import result_table, traits_table
 
-    result = training.train(request, training.Training(kind, **given))
+    wanted = training.Training(kind, **given)
+    result = (
+        training.train(request, wanted)
+        if traits is None
+        else training.train_traits(request, wanted, traits)
+    )
     if isinstance(result, training.Share):
         text = (
             f"Trained {result.bundles_trained} of the {result.bundles} bundles of {result.run}. "
@@ -68,7 +83,12 @@ def _train(kind: "Kind", request: Request, as_json: bool, **given: Any) -> None:
     else:
         skipped = skipped_lines([vars(each) for each in result.skipped])
         closing = f"The run is in {result.run} ({result.seconds:.0f} s)."
-        text = "\n".join([result_table(result).render(), *skipped, closing])
+        table = (
+            result_table(result)
+            if isinstance(result, training.Result)
+            else traits_table(result.traits)
+        )
+        text = "\n".join([table.render(), *skipped, closing])
     show(as_json, result, text)
 
 

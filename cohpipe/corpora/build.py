@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cohpipe.corpora import cells, chats
-from cohpipe.corpora.columns import Roles, choose_roles, with_columns_of
+from cohpipe.corpora.columns import Roles, choose_roles, find_column, match_column, with_columns_of
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus, CorpusSpec, Document, Part, Skipped
 from cohpipe.corpora.labels import Labels, read_labels
 from cohpipe.corpora.notices import counted, listed, log, quoted
@@ -26,7 +26,12 @@ _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def build_corpus(
-    source: RawCorpus, *, need_labels: bool, for_scoring: bool, like: Sequence[CorpusSpec] = ()
+    source: RawCorpus,
+    *,
+    need_labels: bool,
+    for_scoring: bool,
+    like: Sequence[CorpusSpec] = (),
+    traits: Sequence[str] = (),
 ) -> Corpus:
     label_asked, message_asked = source.spec.label_column, source.spec.message
     for earlier in like:
@@ -55,8 +60,46 @@ def build_corpus(
             f"{listed(roles.raters if roles.label is None else [roles.label])}. "
             "Fill the labels in, or choose another column with --label-column."
         )
+    if traits:
+        corpus = _with_traits(corpus, source, roles, texts, traits, for_scoring)
     _warn(corpus, table.skipped)
     return corpus
+
+
+def _with_traits(
+    corpus: Corpus,
+    source: RawCorpus,
+    roles: Roles,
+    texts: list[str],
+    names: Sequence[str],
+    for_scoring: bool,
+) -> Corpus:
+    """Read the rows under each label column. Texts to score may lack a column, or garble it."""
+    traits: list[Corpus] = []
+    for name in names:
+        column = match_column(source.table.columns, name)
+        if not for_scoring:
+            column = find_column(source.table, name, "--label-columns")
+            if column in (roles.text, *(each.columns["label"] for each in traits)):
+                fault = "holds the texts" if column == roles.text else "is named twice"
+                raise CohpipeError(f"--label-columns: {quoted(column)} {fault}. Leave it out.")
+        own = replace(roles, label=column, raters=())
+        try:
+            traits.append(_assemble(source, own, texts, for_scoring))
+        except CohpipeError as error:
+            if not for_scoring:
+                raise
+            log.warning("The texts are read without %s. %s", quoted(name), error)
+            traits.append(_assemble(source, replace(own, label=None), texts, for_scoring))
+    places = [{each.where for each in trait.skipped} for trait in traits]
+    everywhere = set.intersection(*places)
+    for name, own_places in zip(names, places, strict=True):
+        if lacking := len(own_places - everywhere):
+            log.info(
+                "%s is missing in %s with other labels.", quoted(name), counted(lacking, "row")
+            )
+    skipped = tuple(each for each in corpus.skipped if each.where in everywhere)
+    return replace(corpus, skipped=skipped, traits=tuple(traits))
 
 
 def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bool) -> Corpus:

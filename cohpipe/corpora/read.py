@@ -32,12 +32,14 @@ def read_corpus(
     need_labels: bool = False,
     for_scoring: bool = False,
     like: Sequence[CorpusSpec] = (),
+    traits: Sequence[str] = (),
 ) -> Corpus:
     """Every row of a file, a folder, a known corpus or standard input, in order.
 
     With `need_labels`, a corpus without labels is an error. With `for_scoring`, texts may all be
     empty, and a guessed label column that cannot be read means no labels. `like` is how earlier
     corpora were read; their columns are taken, in that order, where this one has them.
+    `traits` are label columns, each of which gives one of the corpus's `traits`.
     """
     known = known_name(spec.corpus)
     # A known corpus would fill in its own label column before the table is there to ask.
@@ -51,7 +53,9 @@ def read_corpus(
             "Check the path and its permissions."
         ) from error
     _refuse_unused_scores(source)
-    corpus = build_corpus(source, need_labels=need_labels, for_scoring=for_scoring, like=like)
+    corpus = build_corpus(
+        source, need_labels=need_labels, for_scoring=for_scoring, like=like, traits=traits
+    )
     name = known or (corpus.name if spec.corpus == "-" else Path(spec.corpus).name or spec.corpus)
     return replace(corpus, name=name, spec=spec, known=known)
 
@@ -64,13 +68,16 @@ def corpus_from_memory(
     need_labels: bool = False,
     for_scoring: bool = False,
     like: Sequence[CorpusSpec] = (),
+    traits: Sequence[str] = (),
 ) -> Corpus:
     """As `read_corpus`, from strings, records, columns, a data frame or an Arrow table."""
     source, name = objects.read(data, spec, labels), spec.corpus or objects.NAME
     if not source.table.rows and for_scoring:
         return Corpus(name, (), spec)
     _refuse_unused_scores(source)
-    corpus = build_corpus(source, need_labels=need_labels, for_scoring=for_scoring, like=like)
+    corpus = build_corpus(
+        source, need_labels=need_labels, for_scoring=for_scoring, like=like, traits=traits
+    )
     return replace(corpus, name=name, spec=spec)
 
 

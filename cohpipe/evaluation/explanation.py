@@ -59,3 +59,5 @@ class Explanation:
     paragraph_kinds: tuple[str, ...] = ()  # for each sentence: paragraph, heading, item, quotation
     non_prose: tuple[tuple[int, int, str], ...] = ()  # a span, and code, table, rule or header
     markup: tuple[tuple[int, int, str], ...] = ()  # a span, and what was read in its place
+    # Each trait's prediction, if the run has several. `prediction` is then the first one's.
+    traits: dict[str, float | str | None] = field(default_factory=dict)

@@ -1,16 +1,19 @@
 """The tables that `compare` prints."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cohpipe.experiments.comparison import Comparison, Pair, RunScores, Score, Scores
 from cohpipe.reports.summary import BASELINES
 from cohpipe.reports.tables import Format, Table, figure, p_value, render_tables, setting, span
 
 
-def render_comparison(comparison: Comparison, form: Format = "text") -> str:
+def render_comparison(comparison: Comparison, form: Format = "text", trait: str = "") -> str:
     tables = [_score_table(comparison), _pair_table(comparison)]
     if comparison.runs[0].settings:
         tables.append(_settings_table(comparison.runs))
+    if trait:
+        tables = [replace(each, title=f"{trait}. {each.title}") for each in tables]
     return render_tables(tables, form)
 
 

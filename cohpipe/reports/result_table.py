@@ -1,8 +1,9 @@
-"""The table that `train` prints."""
+"""The tables that `train` prints."""
 
+from collections.abc import Mapping
 from statistics import mean
 
-from cohpipe.reports.summary import Metrics, Summary
+from cohpipe.reports.summary import BASELINES, Metrics, Summary
 from cohpipe.reports.tables import Table, figure
 
 
@@ -11,7 +12,7 @@ def result_table(summary: Summary) -> Table:
     header = ["", *names, f"validation {summary.metric}"]
 
     def row(name: str, metrics: Metrics, validation: Metrics | None = None) -> list[str]:
-        cells = [figure(metrics[m]["mean"], metrics[m]["sd"], units=m == "rmse") for m in names]
+        cells = [_cell(metrics, metric) for metric in names]
         return [name, *cells, figure(validation[summary.metric]["mean"]) if validation else ""]
 
     several = len(summary.groups) > 1
@@ -31,13 +32,43 @@ def result_table(summary: Summary) -> Table:
     if summary.linear_start:
         rows.append(row("its linear start alone", summary.linear_start))
     rows += [row(f"baseline: {name}", metrics) for name, metrics in summary.baselines.items()]
-    label = f' for "{summary.label}"' if summary.label else ""
-    title = (
-        f"Test scores{label}, mean (sd) over {summary.seeds} seed{'s' * (summary.seeds > 1)} and "
+    cells = [each + [""] * (len(header) - len(each)) for each in rows]
+    return Table(
+        header, cells, _title(summary, f' for "{summary.label}"' * bool(summary.label)), notes
+    )
+
+
+def traits_table(traits: Mapping[str, Summary]) -> Table:
+    """A row for each trait, with its baselines beside it."""
+    first = next(iter(traits.values()))
+    names = list(dict.fromkeys(name for each in traits.values() for name in each.metrics))
+    header = ["", *names, "validation", *["linear start"] * bool(first.linear_start), *BASELINES]
+    header += ["best on test (optimistic)"] * bool(first.test_best)
+    rows = []
+    for name, each in traits.items():
+        beside = [each.validation, each.linear_start, *each.baselines.values()]
+        figures = [metrics[each.metric]["mean"] for metrics in beside if metrics]
+        figures += [mean(each.test_best.values())] if each.test_best else []
+        rows.append([name, *(_cell(each.metrics, m) for m in names), *map(figure, figures)])
+    main = " or ".join(dict.fromkeys(each.metric for each in traits.values()))
+    notes = [
+        f"From validation on, the columns give {main}; constant, length and ridge are baselines."
+    ]
+    if any(len(each.groups) > 1 for each in traits.values()):
+        notes.append("Each figure is the mean of the groups; --json has them all.")
+    notes += [f"Warning, {name}: {text}" for name, each in traits.items() for text in each.warnings]
+    return Table(header, rows, _title(first, f" of {first.head}"), notes)
+
+
+def _cell(metrics: Metrics, name: str) -> str:
+    found = metrics.get(name)
+    return figure(found["mean"], found["sd"], units=name == "rmse") if found else ""
+
+
+def _title(summary: Summary, whose: str) -> str:
+    return (
+        f"Test scores{whose}, mean (sd) over {summary.seeds} seed{'s' * (summary.seeds > 1)} and "
         f"{summary.folds} fold{'s' * (summary.folds > 1)} ({summary.folds_source}).\n"
         f"Recipe {summary.recipe}, {summary.window} window; protocol {summary.protocol}, "
         f"{summary.parameters:,} trained parameters."
-    )
-    return Table(
-        header, [cells + [""] * (len(header) - len(cells)) for cells in rows], title, notes
     )

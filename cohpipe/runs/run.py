@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cohpipe.corpora.cells import name_key
 from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum, read_sealed
 from cohpipe.runs.identity import Data, identity, trait_identity
@@ -44,6 +45,16 @@ def open_runs(folder: Path) -> list["Run"]:
         if run.record.identity != trait_identity(stored["identity"], trait):
             raise _mixed(folder, str(run.folder.relative_to(folder)))
     return runs
+
+
+def with_label(runs: Sequence["Run"], label: str | None) -> "Run | None":
+    """The run that predicts this column, however its name was spelt."""
+    wanted = name_key(label or "")
+    return next((run for run in runs if name_key(run.record.label or "") == wanted), None)
+
+
+def holds_traits(folder: Path) -> bool:
+    return "labels" in read_stored(folder)
 
 
 def read_stored(folder: Path) -> dict[str, Any]:

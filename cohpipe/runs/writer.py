@@ -19,6 +19,7 @@ from cohpipe.files import (
     write_atomically,
     write_sealed,
 )
+from cohpipe.progress import log
 from cohpipe.runs.record import FORMAT, RunRecord
 from cohpipe.runs.run import METRICS, RECORD, RESULT, read_stored, trait_folder
 
@@ -139,14 +140,15 @@ class RunWriter:
                 write_sealed(self.folder / RESULT, {**self.stamp, **result, "files": files})
 
     def write_metrics(self, metrics: Mapping[str, Any]) -> None:
-        """The figures for other programs, written again if they are damaged or another run's."""
+        """Write the figures for other programs, unless they are there, sound and this run's."""
         stored = read_sealed(self.folder / METRICS, FORMAT)
         if stored is None or not self.owns(stored):
-            write_sealed(self.folder / METRICS, {**self.stamp, **metrics})
+            with _optional():
+                write_sealed(self.folder / METRICS, {**self.stamp, **metrics})
 
     def write_beside(self, files: Mapping[str, bytes]) -> None:
         """Files that are derived from the finished run, so that losing one loses nothing."""
-        with self._racing():
+        with _optional():
             for name, content in files.items():
                 write_atomically(self.folder / name, content)
 
@@ -169,3 +171,12 @@ class RunWriter:
             if is_partial(path.name):
                 with suppress(OSError):
                     path.unlink()
+
+
+@contextmanager
+def _optional() -> Iterator[None]:
+    """A finished run serves without these files: from a disk that is read-only, for one."""
+    try:
+        yield
+    except CohpipeError as error:
+        log.warning("%s", error)

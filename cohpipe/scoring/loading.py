@@ -10,8 +10,9 @@ from cohpipe.hardware import fastest_precision, resolve_device
 from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
 from cohpipe.preprocessing.plan import Plan, make_plan
 from cohpipe.progress import log
-from cohpipe.runs.run import Run
+from cohpipe.runs.run import Run, holds_traits, open_runs
 from cohpipe.scoring.scorers import FreeScorer, RunScorer
+from cohpipe.scoring.traits import TraitScorer
 from cohpipe.settings.loading import divide, load_recipe, located
 
 # Where this machine has the same files.
@@ -32,9 +33,13 @@ def load_run(
     cache: Path,
     device: str,
 ) -> RunScorer:
-    run, device = Run(folder), resolve_device(device)
-    run.verify()
-    return RunScorer(run, run_plan(run, recipe_name, settings, cache, device), device, head)
+    runs, device = open_runs(folder), resolve_device(device)
+    for run in runs:
+        run.verify()
+    plan = run_plan(runs[0], recipe_name, settings, cache, device)
+    if holds_traits(folder):
+        return TraitScorer(runs, plan, device, head)
+    return RunScorer(runs[0], plan, device, head)
 
 
 def run_plan(

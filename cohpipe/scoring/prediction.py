@@ -16,3 +16,5 @@ class Prediction:
     spread: float | None = None  # the standard deviation of `score` between the run's models
     flags: tuple[str, ...] = ()
     parts: Parts = field(default_factory=dict)  # of the ready scorer
+    # Of a run with several traits. The fields above are then those of the first.
+    traits: dict[str, "Prediction"] = field(default_factory=dict)

@@ -1,7 +1,9 @@
 """Scoring and explaining documents: with a run's models, or with none."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,7 @@ from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import Reading, pooled_chunks
 from cohpipe.store.keys import document_key
 
+_Read = Callable[[Sequence[Document]], Iterator[list[Reading]]]
 _Scored = tuple[int, Reading, Prediction]
 
 
@@ -53,9 +56,16 @@ class FreeScorer:
 
 
 class RunScorer:
-    """A run's models. `plan` is its recipe, as found on this machine."""
+    """A run's models. `plan` is its recipe, as found on this machine.
 
-    def __init__(self, run: Run, plan: Plan, device: str, head: str | None) -> None:
+    `read` stands in for its own reading of texts, where several scorers share that.
+    """
+
+    def __init__(
+        self, run: Run, plan: Plan, device: str, head: str | None, read: _Read | None = None
+    ) -> None:
+        self.runs: tuple[Run, ...] = (run,)  # one for each trait
+        self._read = read or self.read
         self.run, self._device, self._head = run, device, head_of(run, head)
         self._tuned = run.record.kind == "finetune"
         self._inputs = model_inputs(self._head, run.record.protocol)
@@ -92,6 +102,9 @@ class RunScorer:
                 found[at] = self._with_theta(found[at], prediction, choice.group)
         return [found[at] for at in range(len(documents))]
 
+    def read(self, documents: Sequence[Document]) -> Iterator[list[Reading]]:
+        return pooled_chunks(self.pipeline, documents, self._inputs)
+
     def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
         """How many of these texts trained or validated a fold that `predict` uses."""
         rows, fold = self.run.folds, 0 if fold is None and self._tuned else fold
@@ -99,19 +112,23 @@ class RunScorer:
         known = set(self.run.documents["key"][rows["document"][learnt]])
         return sum(document_key(each.text) in known for each in documents)
 
+    @cached_property
+    def _parts(self) -> dict[tuple[str, str], dict[int, str]]:
+        """By group and text key, a training text's part in each fold."""
+        folds, parts = self.run.folds, defaultdict[tuple[str, str], dict[int, str]](dict)
+        keys = self.run.documents["key"][folds["document"]]
+        for key, group, fold, part in zip(
+            keys, *(folds[k] for k in ("group", "fold", "part")), strict=True
+        ):
+            parts[group, key][int(fold)] = part
+        return dict(parts)
+
     def _choose(
         self, documents: Sequence[Document], fold: int | None, held_out: bool
     ) -> list[tuple[Choice | None, str]]:
         """Each document's models, and a sentence that says which they are."""
-        run, groups = self.run, self.run.record.groups
+        groups, parts = self.run.record.groups, self._parts if held_out else {}
         chosen: list[tuple[Choice | None, str]] = []
-        parts: dict[tuple[str, str], dict[int, str]] = {}
-        if held_out:
-            keys = run.documents["key"][run.folds["document"]]
-            for key, *row in zip(
-                keys, *(run.folds[k] for k in ("group", "fold", "part")), strict=True
-            ):
-                parts.setdefault((row[0], key), {})[int(row[1])] = row[2]
         for document in documents:
             lone = len(groups) == 1 and ONE_GROUP in (groups[0], document.group)
             group = groups[0] if lone else document.group
@@ -137,7 +154,10 @@ class RunScorer:
         models = tuple(model for model in kept if fold in (None, model[0]))
         models = models[:1] if self._tuned else models
         name = f"{self.run.record.head} model"
-        run = f"of the run {Path(self.run.folder).resolve().name}"
+        folder, record = Path(self.run.folder).resolve(), self.run.record
+        run = f"of the run {folder.name}"
+        if record.traits:
+            run = f'for "{record.label}" of the run {folder.parent.parent.name}'
         if len({number for number, _ in models}) > 1:
             return Choice(group, models), f"The mean of {len(models)} {name}s {run}."
         relation = {
@@ -161,9 +181,7 @@ class RunScorer:
         for tuned, positions in passes.items():
             self._put_encoder(tuned)
             places = iter(positions)
-            for chunk in pooled_chunks(
-                self.pipeline, [documents[at] for at in positions], self._inputs
-            ):
+            for chunk in self._read([documents[at] for at in positions]):
                 by_choice: dict[Choice | None, list[tuple[int, Reading]]] = {}
                 for each, at in zip(chunk, places, strict=False):
                     if each.pooled is None:
@@ -217,7 +235,7 @@ class RunScorer:
             own = explained.label if isinstance(explained.label, float) else prediction.score
             points = np.array([scale.nearest(label) for label in labels[rows]])
             point = points[np.abs(points - own).argmin()]
-            same, source = np.abs(labels - point) <= scale.step / 2, f"{source} scored {point:g}"
+            same, source = np.abs(labels - point) <= scale.step / 2, f"{source} scored {point:.15g}"
         else:
             same = rows
         theta = pooled_theta(table["similarity"][rows & same], table["sentences"][rows & same])
