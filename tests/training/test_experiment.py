@@ -1,8 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import cohpipe
 from cohpipe.preprocessing import cached
 from cohpipe.runs.run import Run
 from cohpipe.training.members import Members
@@ -148,3 +150,32 @@ def test_a_folder_that_is_no_run_is_left_alone(flags):
     Path("notes").mkdir()
     Path("notes/mine.txt").write_text("keep")
     assert "is not a run" in refusal("train", *flags, "--out", "notes")
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e9, 0), (1e-9, 0), (1, 1e9)])
+def test_the_unit_of_the_labels_changes_nothing_else(trained, rows, small, factor, offset):
+    table = [{**row, "label": f"{int(row['label']) * factor + offset:.15g}"} for row in rows]
+    given = ["--corpus", write_csv(Path("units.csv"), table), "--cache", trained / "cache"]
+    result = cli("train", *given, "--recipe", small, *QUICK)
+    found = {key: (value - offset) / factor for key, value in predicted(result).items()}
+    assert found == pytest.approx(predicted(trained / "run"), abs=1e-4)
+    scored = cli("predict", result["run"], *given, "--fold", 0)["rows"]
+    scores = {(row["id"], 0, 0): (row["prediction"] - offset) / factor for row in scored}
+    assert all(abs(scores[key] - found[key]) < 1e-3 for key in scores.keys() & found.keys())
+
+
+def test_two_threads_train_as_one_after_the_other(trained, small):
+    def train(out):
+        corpus, counts = trained / "essays.csv", {"folds": 3, "seeds": 2, "epochs": 2}
+        return cohpipe.train(corpus, recipe=small, cache=trained / "cache", out=out, **counts)
+
+    with ThreadPoolExecutor(2) as pool:
+        for result in pool.map(train, ["one", "other"]):
+            assert predicted(Path(result.run)) == predicted(trained / "run")
+
+
+def test_a_model_too_large_for_memory_is_refused_before_it_takes_the_folder(trained, small):
+    flags = ["--corpus", trained / "essays.csv", "--recipe", small, "--cache", trained / "cache"]
+    said = refusal("train", *flags, "--set", "width=200000", "--out", "run")
+    assert "--set width (it is 200000)" in said
+    assert not Path("run").exists()
