@@ -15,6 +15,7 @@ from cohpipe.progress import log
 
 SLURM_JOBS = 16
 SLURM_MINUTES = 240
+LATE_REPORT_SECONDS = 30  # on network storage, a job's files may appear well after its end
 
 
 def on_slurm(
@@ -68,6 +69,7 @@ def _gather(pending: list[Any], folder: Path) -> Iterator[Any]:
     """Yield the jobs' reports, and take each finished job off the list."""
     import subprocess
 
+    left: dict[str, float] = {}  # when each job was last seen in the queue
     while pending:
         time.sleep(2)
         # Without accounting, which many clusters lack, only the queue knows of a killed job.
@@ -77,9 +79,13 @@ def _gather(pending: list[Any], folder: Path) -> Iterator[Any]:
             command, capture_output=True, text=True, check=False, env=_own_variables()
         )
         answered = queue.returncode == 0 or "Invalid job id" in queue.stderr
+        files = set(folder.iterdir())  # NFS remembers that a file is missing until it is listed
         for job in list(pending):
-            reported = job.paths.result_pickle.exists()
-            if not reported and (not answered or job.job_id in queue.stdout.split()):
+            reported = job.paths.result_pickle in files
+            if not answered or job.job_id in queue.stdout.split():
+                left.pop(job.job_id, None)
+            waited = time.monotonic() - left.setdefault(job.job_id, time.monotonic())
+            if not reported and waited < LATE_REPORT_SECONDS:
                 continue
             pending.remove(job)
             if not reported or job.exception():
