@@ -35,10 +35,11 @@ def how_to_get(name: str, model: str) -> str:
             "folder, or a tokenizer's .pt file, as the splitter's model."
         )
     wanted = model if model and can_fetch(name, model) else locations.BENEPAR_DEFAULT
+    # Not benepar.download, which NLTK stops behind a proxy or in a group-writable folder.
     return (
-        'On a machine with a network, run `python -c "import benepar; '
-        f"benepar.download('{wanted}')\"`, and give the folder that holds config.json and "
-        "benepar_model.bin as the parser's model."
+        f"With a browser or curl, fetch {wanted}.zip from the address that "
+        "https://kitaev.com/benepar/index.xml gives for it. Unzip it, and give the folder that "
+        "holds config.json and benepar_model.bin with --set parser_model=DIR."
     )
 
 
