@@ -11,6 +11,8 @@ from cohpipe.errors import CohpipeError
 from cohpipe.execution.options import Execution, Report, Task, environment
 from cohpipe.hardware import resolve_device
 
+_NO_SPINNING = {"GOMP_SPINCOUNT": "0", "KMP_BLOCKTIME": "0"}  # it would starve the other workers
+
 
 def worker_devices(execution: Execution) -> list[str]:
     import torch
@@ -36,8 +38,7 @@ def in_workers(
     others = set(active_children())
     pool = ProcessPoolExecutor(len(devices), context, _start_worker, (free, len(devices)))
     try:
-        # Idle threads that spin would starve the other workers.
-        with environment({"OMP_WAIT_POLICY": "PASSIVE", **os.environ}), _ctrl_c_held_back():
+        with environment({**os.environ, **_NO_SPINNING}), _ctrl_c_held_back():
             futures = [pool.submit(_in_worker, function, task) for task in tasks]
         yield from (future.result() for future in as_completed(futures))
     except BrokenProcessPool:
