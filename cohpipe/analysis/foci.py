@@ -14,7 +14,9 @@ from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW, semanti
 from cohpipe.evaluation.metrics import Floats
 from cohpipe.features.foci import focus_similarities
 from cohpipe.preprocessing.items import Item, chunks
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.progress import log, progress
 from cohpipe.runs.run import Run
 from cohpipe.store.formats import Record
@@ -54,8 +56,9 @@ def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> di
     with progress("read foci", len(positions), "documents") as advance:
         for chunk in chunks(positions, lambda at: len(documents[at].text), most):
             steps = pipeline.chunk()
-            for at, pooled in zip(chunk, steps.get("pool", [*map(item, chunk)]), strict=True):
-                readings[at] = _reading(documents[at].text, pooled)
+            items = [*map(item, chunk)]
+            found = zip(prose_of(steps, items), steps.get("pool", items), strict=True)
+            readings.update(zip(chunk, (_reading(*pair) for pair in found), strict=True))
             if steps.work.documents["pool"] and not said:
                 log.info("Computing features that the cache lacks; --cache can name another.")
                 said = True
@@ -151,14 +154,17 @@ def pronoun_share(counts: Counter[str]) -> float:
     return sum(counts[word] for word in PRONOUNS) / counts.total() if counts else float("nan")
 
 
-def _reading(text: str, pooled: Record) -> Reading:
+def _reading(prose: Prose, pooled: Record) -> Reading:
     # A first sentence without a noun phrase stands in whole, and is no phrase to count.
     stand_in = pooled["sentence_spans"][0].tolist() if pooled["carried"][:1].any() else None
     halves = [span for span in pooled["focus_spans"].reshape(-1, 2).tolist() if span != stand_in]
+    spans = {
+        PAIR: np.array(halves, np.int32).reshape(-1, 2),
+        SUBWORD: pooled["centre_spans"],
+        SENTENCE: pooled["top_phrase_spans"],
+    }
     words = {
-        PAIR: count_foci(text, halves),
-        SUBWORD: count_foci(text, pooled["centre_spans"].tolist()),
-        SENTENCE: count_foci(text, pooled["top_phrase_spans"].tolist()),
+        kind: count_foci(prose.text, prose.to_prose(at).tolist()) for kind, at in spans.items()
     }
     similarities = focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy()
     return Reading(words, similarities, round(np.expm1(pooled["length"].item())))

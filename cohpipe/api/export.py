@@ -9,6 +9,7 @@ from cohpipe.api.preprocess import items_of
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Document
 from cohpipe.preprocessing.items import Item, chunks
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.offline import fill_cache
 from cohpipe.reports.rows import check_output, write_rows
 
@@ -17,9 +18,16 @@ if TYPE_CHECKING:
 
 EXPORTS = {
     "documents": ("", ["id", "text", "label", "group"]),
-    "sentences": ("split", ["id", "sentence", "start", "end", "text"]),
-    "noun-phrases": ("parse", ["id", "start", "end", "text", "words", "entity", "role"]),
-    "foci": ("pool", ["id", "sentence", "half", "start", "end", "text", "cosine", "carried"]),
+    "sentences": (
+        "split",
+        ["id", "sentence", "start", "end", "text", "prose", "paragraph", "kind"],
+    ),
+    "non-prose": ("split", ["id", "start", "end", "text", "kind"]),
+    "noun-phrases": ("parse", ["id", "start", "end", "text", "words", "entity", "role", "prose"]),
+    "foci": (
+        "pool",
+        ["id", "sentence", "half", "start", "end", "text", "cosine", "carried", "prose"],
+    ),
 }
 _ROLES = ("", "other", "object", "subject")
 
@@ -33,18 +41,24 @@ def export(request: Request, what: str, out: Path) -> int:
         rows = [{name: getattr(each, name) for name in columns} for each in corpus.documents]
     else:
         plan = request.plan(wanted=[step], corpus=corpus)
-        fill_cache(plan, items_of(corpus), request.execution, wanted=[step], thorough=True)
-        store, rows = plan.open_stores()[step], []
-        store.refresh()
+        wanted = {"split", step}
+        fill_cache(plan, items_of(corpus), request.execution, wanted=wanted, thorough=True)
+        stores, rows = plan.open_stores(), []
+        for store in stores.values():
+            store.refresh()
         for chunk in chunks((each for each in corpus.documents if each.text), lambda _: 0, 512):
-            records = store.read([Item(each.text).text_key for each in chunk])
-            for document, record in zip(chunk, records, strict=True):
-                rows += _rows(step, document, record)
+            keys = [Item(each.text).text_key for each in chunk]
+            records = zip(stores["split"].read(keys), stores[step].read(keys), strict=True)
+            for document, (split, record) in zip(chunk, records, strict=True):
+                found = _rows(what, document, Prose.of(document.text, split), record)
+                rows += [{name: row[name] for name in columns} for row in found]
     write_rows(out, rows, columns)
     return len(rows)
 
 
-def _rows(step: str, document: Document, record: "Record") -> Iterator[dict[str, object]]:
+def _rows(
+    what: str, document: Document, prose: Prose, record: "Record"
+) -> Iterator[dict[str, object]]:
     def row(span: list[int], **more: object) -> dict[str, object]:
         start, end = span
         return {
@@ -52,13 +66,18 @@ def _rows(step: str, document: Document, record: "Record") -> Iterator[dict[str,
             "start": start,
             "end": end,
             "text": document.text[start:end],
+            "prose": prose.quote(start, end),
             **more,
         }
 
-    if step == "split":
+    if what == "non-prose":
+        yield from (row([start, end], kind=kind) for start, end, kind in prose.non_prose)
+    elif prose.empty:
+        return
+    elif what == "sentences":
         for at, span in enumerate(record["sentences"].tolist()):
-            yield row(span, sentence=at)
-    elif step == "parse":
+            yield row(span, sentence=at, paragraph=int(prose.paragraphs[at]), kind=prose.kinds[at])
+    elif what == "noun-phrases":
         for at, span in enumerate(record["phrases"].tolist()):
             words, role = int(record["lengths"][at]), _ROLES[record["roles"][at]]
             yield row(span, words=words, entity=record["entities"][at], role=role)

@@ -32,14 +32,15 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
     `texts` is one string, any sequence of strings, a data frame, or the `Path` of a corpus.
     """
     request = _texts_request(texts, options)
-    documents = request.read(for_scoring=True).documents
-    return _scores(free_scorer(request).predict(documents))
+    corpus = request.read(for_scoring=True)
+    return _scores(free_scorer(request, corpus).predict(corpus.documents))
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
     """A text's foci and weak links, with no run."""
     request = _texts_request([text], options)
-    return free_scorer(request).explain(request.read(for_scoring=True).documents)[0]
+    corpus = request.read(for_scoring=True)
+    return free_scorer(request, corpus).explain(corpus.documents)[0]
 
 
 def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:

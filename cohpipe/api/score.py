@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cohpipe.api.against_labels import correlation
 from cohpipe.api.request import Request
-from cohpipe.corpora.corpus import Document
+from cohpipe.corpora.corpus import Corpus, Document
 from cohpipe.reports.summary import Metrics
 from cohpipe.scoring.loading import load_free
 from cohpipe.scoring.prediction import Prediction
@@ -20,13 +20,14 @@ class Scored:
 
 def score(request: Request) -> Scored:
     corpus = request.read(for_scoring=True)
-    predictions = free_scorer(request).predict(corpus.documents)
+    predictions = free_scorer(request, corpus).predict(corpus.documents)
     rows = [score_row(*pair) for pair in zip(corpus.documents, predictions, strict=True)]
     return Scored(rows, predictions, correlation(corpus, predictions))
 
 
-def free_scorer(request: Request) -> FreeScorer:
-    return load_free(request.plan(), request.execution.device)
+def free_scorer(request: Request, corpus: Corpus | None = None) -> FreeScorer:
+    """Only the texts of `corpus` can keep it on the rules that an older cache has them on."""
+    return load_free(request.plan(corpus=corpus), request.execution.device)
 
 
 def score_row(document: Document, found: Prediction) -> dict[str, object]:

@@ -61,7 +61,7 @@ def preprocess(request: Request, as_json: bool) -> None:
 @options.reads_corpus()
 @options.json_flag
 def export(request: Request, what: str, out: Path, as_json: bool) -> None:
-    """Write documents, sentences, noun phrases or foci as a table."""
+    """Write documents, sentences, noun phrases, foci or what is no prose as a table."""
     rows = exporting.export(request, what, out)
     show(as_json, {"rows": rows, "out": str(out)}, f"Wrote {rows:,} rows to {out}.")
 
@@ -78,10 +78,14 @@ def preprocessed_table(done: Preprocessed) -> Table:
     note = (
         f"Long sentences cut into pieces: {done.cut_by_splitter} by the splitter, "
         f"{done.cut_for_parser} for the parser, {done.cut_for_encoder} for the encoder. "
-        f"Kept unparsed: {done.parser_failures}. "
-        f"Code, tables, rules and headers left unscored: {done.non_prose}."
+        f"Kept unparsed: {done.parser_failures}."
     )
-    return Table(["step", "computed", "reused", "seconds"], rows, title, [note])
+    non_prose = (
+        f"Left unscored as no prose (code, tables, rules, headers): {done.non_prose:,}. "
+        f"Documents with no prose at all: {done.without_prose:,}."
+    )
+    notes = [note, non_prose] if done.non_prose or done.without_prose else [note]
+    return Table(["step", "computed", "reused", "seconds"], rows, title, notes)
 
 
 COMMANDS = (inspect, preprocess, export)

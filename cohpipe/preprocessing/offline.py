@@ -31,6 +31,7 @@ COUNTS = (
     "cut_for_encoder",
     "parser_failures",
     "non_prose",
+    "without_prose",
 )
 
 
@@ -57,6 +58,7 @@ class Preprocessed:
     cut_for_encoder: int
     parser_failures: int
     non_prose: int = 0  # pieces of code, tables, rules and headers
+    without_prose: int = 0  # documents
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,18 @@ def fill_cache(
         cache=str(plan.root),
         **{name: total(name) for name in COUNTS},
     )
+
+
+def prose_words(plan: Plan, items: Sequence[Item]) -> list[int]:
+    """The number of words in each pooled item's prose, from the cache's lists alone."""
+    store = plan.open_stores()["pool"]
+    store.refresh()
+    return [
+        0
+        if store.count(item.pool_key, "without_prose")
+        else store.count(item.pool_key, "prose_words") or len(item.text.split())  # as on rules 1
+        for item in items
+    ]
 
 
 @lru_cache(maxsize=1)

@@ -38,7 +38,7 @@ class CacheRecall:
         by_value: dict[Any, list[_Cached]] = {}
         for each in self._cached:
             relevant = setting in each.settings and where.items() <= each.recipe.items()
-            if relevant and (not serving or self._served(each)):
+            if relevant and (not serving or (self._texts is not None and self._served(each))):
                 by_value.setdefault(each.settings[setting], []).append(each)
         if len(by_value) < 2:
             return list(by_value)

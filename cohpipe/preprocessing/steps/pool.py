@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.preprocessing.annotations import Parse, Split
+from cohpipe.preprocessing.annotations import Parse
 from cohpipe.preprocessing.encoding.subwords import Subwords
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Step
@@ -37,12 +37,12 @@ class PoolStep(Step):
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
         from cohpipe.features.document import pool_document
 
-        splits, parses = chunk.get("split", items), chunk.get("parse", items)
+        proses, parses = prose_of(chunk, items), chunk.get("parse", items)
         encoded = (_stored if items[0].order is None else _reordered)(chunk, items)
-        for (states, layout), split, parse in zip(encoded, splits, parses, strict=True):
+        for (states, layout), prose, parse in zip(encoded, proses, parses, strict=True):
             inputs, choices = pool_document(states.values, states.attention, layout, chunk.recipe)
             counts = {
-                **split_counts(Split(**split)),
+                **split_counts(prose),
                 **parse_counts(Parse(**parse)),
                 "subwords": len(layout.offsets),
                 "cut_for_encoder": states.cut,

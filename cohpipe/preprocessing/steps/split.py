@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cohpipe import limits
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.annotations import Split, Splitter
+from cohpipe.preprocessing.annotations import Splitter
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.language.prose import Prose, with_stand_in
 from cohpipe.preprocessing.language.tools import load_splitter, tool_identity
@@ -20,6 +20,11 @@ class SplitStep(Step):
     settings = ("splitter", "max_sentence_words")
     later = RULES_1
     shown = ("splitter", "rules")
+
+    def key_settings(self, recipe: Recipe) -> dict[str, object]:
+        """While the rules are open, so is all that they may imply."""
+        implied = {"1": RULES_1, "auto": dict.fromkeys(RULES_1, "auto")}.get(recipe.rules, {})
+        return super().key_settings(replace(recipe, **implied))
 
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
         forced = recipe.markup in ("markdown", "html")
@@ -52,7 +57,7 @@ class SplitStep(Step):
                     f"{item.where} has {len(split.sentences):,} sentences, and the limit is "
                     f"{limits.DOCUMENT_SENTENCES:,}. Divide it into several documents."
                 )
-            yield split.record, split_counts(split)
+            yield split.record, split_counts(Prose(item.text, split))
 
 
 def prose_of(chunk: Chunk, items: Sequence[Item]) -> list[Prose]:
@@ -60,11 +65,13 @@ def prose_of(chunk: Chunk, items: Sequence[Item]) -> list[Prose]:
     return [Prose.of(item.text, split) for item, split in zip(items, splits, strict=True)]
 
 
-def split_counts(split: Split) -> dict[str, int]:
+def split_counts(prose: Prose) -> dict[str, int]:
     return {
-        "sentences": len(split.sentences),
-        "cut_by_splitter": int(split.cut.sum()),
-        "non_prose": 0 if split.non_prose is None else len(split.non_prose),
+        "sentences": len(prose.split.sentences),
+        "cut_by_splitter": int(prose.split.cut.sum()),
+        "non_prose": len(prose.non_prose),
+        "without_prose": int(prose.empty),
+        "prose_words": prose.word_count,
     }
 
 
