@@ -6,7 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from cohpipe.errors import CohpipeError
-from cohpipe.hardware import fastest_precision, resolve_device
+from cohpipe.hardware import resolve_device
+from cohpipe.preprocessing.encoding.precision import precision_here
 from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
 from cohpipe.preprocessing.plan import Plan, make_plan
 from cohpipe.progress import log
@@ -70,9 +71,8 @@ def run_plan(
                 "--encoder can only name a folder that holds a copy of it."
             )
         log.warning("Taking %s for a copy of %s.", recipe.encoder, run.record.recipe.encoder)
-    if "precision" not in given and recipe.precision == "bfloat16" != fastest_precision(device):
-        log.info("Encoding in float32, as this processor has no bfloat16; scores move slightly.")
-        recipe = replace(recipe, precision="float32")
+    if "precision" not in given:
+        recipe = replace(recipe, precision=precision_here(recipe.precision, device))
     plan = make_plan(recipe, cache, device)
     for step, tool in (("split", recipe.splitter), ("parse", recipe.parser)):
         if plan.keys[step] != run.record.keys[step]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
+import cohpipe
 from cohpipe import hardware
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
@@ -74,3 +76,13 @@ def test_fine_tuning_starts_from_an_int8_recipe_in_floats(flags):
     assert "bfloat16" in refusal("finetune", *flags, "--set", "train_precision=int8")
     record = Run(cli("finetune", *flags)["run"]).record
     assert record.protocol.train_precision == hardware.fastest_precision("cpu")
+
+
+def test_a_run_in_int8_scores_on_a_machine_without_it(flags, rows, monkeypatch, caplog):
+    run, texts = cli("train", *flags)["run"], [row["text"] for row in rows[:12]]
+    here = cohpipe.load(run).score(texts)
+    processor(monkeypatch)
+    with caplog.at_level("INFO", "cohpipe"):
+        there = cohpipe.load(run).score(texts)
+    assert "has no int8" in caplog.text
+    assert 0 < np.abs(here - there).max() < 0.05
