@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.language.characters import Span
-from cohpipe.preprocessing.language.locations import stanza_folder
+from cohpipe.preprocessing.language.weights import stanza_folder
+from cohpipe.preprocessing.language.words import Span
 from cohpipe.progress import log
 
 PUBLISHED = "udcoref_xlm-roberta-lora"

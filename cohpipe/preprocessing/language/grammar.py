@@ -12,7 +12,7 @@ import re
 from collections.abc import Sequence
 
 from cohpipe.preprocessing.annotations import OBJECT, OTHER, SUBJECT
-from cohpipe.preprocessing.language.characters import Span
+from cohpipe.preprocessing.language.words import Span
 
 
 def _table(members: dict[str, str]) -> dict[str, str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohpipe.preprocessing.annotations import Parse
-from cohpipe.preprocessing.language.characters import Span
 from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.preprocessing.language.words import Span
 
 _PRONOUNS_TAGGED_AS_NOUNS = frozenset(
     {"none", "one", "ones", "others"}

@@ -19,7 +19,7 @@ from cohpipe.preprocessing.annotations import (
     NonProse,
     Split,
 )
-from cohpipe.preprocessing.language.characters import Span, code_points, paragraphs, plain_view
+from cohpipe.preprocessing.language.words import Span, code_points, paragraphs, plain_view
 
 Spans = NDArray[np.int32]  # [spans, 2]
 

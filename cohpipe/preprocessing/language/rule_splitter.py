@@ -6,14 +6,15 @@ from itertools import pairwise
 
 import sentencex
 
-from cohpipe.preprocessing.language.characters import Span, plain_view
 from cohpipe.preprocessing.language.words import (
     AFTERMARK,
     EMOJI,
     FOOTNOTE,
     OPENERS,
     TITLE,
+    Span,
     find_words,
+    plain_view,
     word_view,
 )
 
@@ -59,6 +60,7 @@ _ALSO_MISSED = [
     for before, after in [
         (rf"\b{_ALSO_A_WORD}\.", r"""["']? ["']?[A-Z][a-z' ]"""),  # since May. Engineers
         (rf"\b(?!{TITLE}\.)[A-Za-z]{{2,6}}\.", rf" {_OPENER}[ ,']"),  # at Acme Inc. We
+        (r"(?i:\b(?:an?|plan|vitamin|grade|option|type|group)) [A-Z]\.", r" [A-Z][a-z]"),
         (r"[a-z](?<!by) I\.", r" [A-Z][a-z]*+ [a-z]"),  # So did I. Bo left
         (
             rf"(?<![^ ])(?!{TITLE}\.)(?:[A-Za-z][a-z']{{2,20}}|{_SHORT_WORD})[.!?]",

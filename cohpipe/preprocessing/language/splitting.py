@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from cohpipe.preprocessing.annotations import BLOCK_KINDS, NON_PROSE_KINDS, Split
 from cohpipe.preprocessing.language.blocks.finder import find_blocks, has_markup
-from cohpipe.preprocessing.language.characters import Span, paragraphs, plain_view
 from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.preprocessing.language.words import Span, paragraphs, plain_view
 from cohpipe.settings.recipe import Markup
 
 # The words of each sentence in the given stretches of a text; true asks for the ends of rules 2.

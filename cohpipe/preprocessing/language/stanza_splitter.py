@@ -10,8 +10,7 @@ from typing import Any
 import stanza
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.language.characters import Span, plain_view, trimmed
-from cohpipe.preprocessing.language.words import token_words, word_view
+from cohpipe.preprocessing.language.words import Span, plain_view, token_words, trimmed, word_view
 
 # Stanza takes time in the square of a word's length and of a paragraph's. So it is shown only the
 # end of a very long word, and a very long paragraph in portions.

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from cohpipe.preprocessing.annotations import OBJECT, OTHER, SUBJECT
-from cohpipe.preprocessing.language.characters import Span
 from cohpipe.preprocessing.language.phrases import Phrase, entity_name
+from cohpipe.preprocessing.language.words import Span
 
 _CLAUSES = frozenset({"S", "SINV", "SQ"})
 _NAMES = frozenset({"NNP", "NNPS"})

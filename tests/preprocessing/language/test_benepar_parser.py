@@ -9,8 +9,7 @@ from transformers import T5Tokenizer
 
 from cohpipe.corpora.demo import demo_texts
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.language.benepar_model import special_tokens_method
-from cohpipe.preprocessing.language.benepar_parser import batches
+from cohpipe.preprocessing.language.benepar_parser import batches, special_tokens_method
 from cohpipe.preprocessing.language.tools import load_parser, load_splitter
 
 

@@ -11,7 +11,7 @@ import pytest
 import stanza
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.language import locations
+from cohpipe.preprocessing.language import weights
 from cohpipe.preprocessing.language.tools import (
     load_parser,
     load_splitter,
@@ -32,7 +32,7 @@ def home(tmp_path, monkeypatch):
 def test_identities_and_lite_tools_import_nothing_heavy(stanza_folder, benepar_folder):
     script = f"""
 import sys
-from cohpipe.preprocessing.language import locations, tools
+from cohpipe.preprocessing.language import tools, weights
 for name, model in [
     ("sentencex", ""), ("grammar", ""), ("stanza", ""), ("benepar", ""),
     ("stanza", {stanza_folder!r}), ("benepar", {benepar_folder!r}),
@@ -43,7 +43,7 @@ assert not {{"numpy", "sentencex"}} & set(sys.modules)
 tools.load_parser("grammar", "", "cpu")
 tools.load_splitter("sentencex", "", 100, "cpu")
 assert not {{"torch", "nltk", "scipy", "stanza", "textblob", "benepar"}} & set(sys.modules)
-print(*locations.nltk_folders(), sep="\\n")
+print(*weights.nltk_folders(), sep="\\n")
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
@@ -51,7 +51,7 @@ print(*locations.nltk_folders(), sep="\\n")
 
 
 def test_stanzas_default_folder_is_its_own():
-    assert locations.stanza_folder() == Path(stanza.resources.common.DEFAULT_MODEL_DIR)
+    assert weights.stanza_folder() == Path(stanza.resources.common.DEFAULT_MODEL_DIR)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from nltk import Tree
 
-from cohpipe.preprocessing.annotations import OBJECT, OTHER, SUBJECT
+from cohpipe.preprocessing.annotations import OBJECT, OTHER, SUBJECT, Split
 from cohpipe.preprocessing.language.phrases import ParsedSentence, make_parse
+from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.language.trees import read_tree, tree_phrases
 
 NESTED = """(TOP (S (NP (NN Today))
@@ -43,7 +45,8 @@ def test_nested_phrases_and_names_come_once_with_heads_and_roles(bracketed, expe
     tree = Tree.fromstring(bracketed)
     words = tree.leaves()
     phrases = tree_phrases(read_tree(tree), words, [(at, at + 1) for at in range(len(words))])
-    parse = make_parse([ParsedSentence(phrases)])
+    no_edits = Split(*[np.zeros((0, 2), np.int32)] * 3)
+    parse = make_parse(Prose("x" * len(words), no_edits), [ParsedSentence(phrases)])
     texts = [" ".join(words[start:end]) for start, end in parse.phrases]
     assert list(zip(texts, parse.entities, parse.roles, strict=True)) == expected
     assert parse.lengths.tolist() == [len(text.split()) for text in texts]

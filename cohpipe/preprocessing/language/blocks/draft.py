@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.preprocessing.annotations import NonProse, NonProseKind
-from cohpipe.preprocessing.language.characters import code_points
+from cohpipe.preprocessing.language.words import code_points
 
 Edit = tuple[int, int, str]  # a span, and the one character that takes its place, or none
 

@@ -25,7 +25,9 @@ _SPACES = re.compile(r"[ \t]{2,}|\t")
 _BRACKETS = {"lrb": "(", "rrb": ")", "lsb": "[", "rsb": "]", "lcb": "{", "rcb": "}"}
 _BRACKET = re.compile(r"-[lr][rsc]b-", re.IGNORECASE)
 _BEFORE_CLITIC = re.compile(
-    r"(?<=[\w.]) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w'’-]))", re.IGNORECASE
+    r"(?<=[\w.]) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w'’-]))"
+    r"|(?<=\b(?:gon|wan)) (?=na\b)|(?<=\bgot) (?=ta\b)",
+    re.IGNORECASE,
 )
 _SPACED_MARK, _TIGHT_MARK = re.compile(r"\S [.,!?](?!\S)"), re.compile(r"\w\w[.,!?](?!\S)")
 _TOKEN_GAP = re.compile(r"""(?<=\S) (?=(?:[]),;:%}]|[.!?]++)['"`]*+(?!\S))|(?<=[(\[{$]) (?=\S)""")

@@ -16,6 +16,7 @@ from cohpipe.preprocessing.language.blocks.draft import (
     Draft,
     Edit,
 )
+from cohpipe.preprocessing.language.blocks.header import header_lines
 
 _KINDS: dict[str, BlockKind] = {HEADING: "heading", ITEM: "item", QUOTATION: "quotation"}
 _SIGNS = PARAGRAPH + HEADING + ITEM + QUOTATION + FRESH
@@ -64,7 +65,7 @@ def find_stretches(draft: Draft) -> list[Stretch]:
     _mark_skipped(lines)
     _strip_list_marks([line for line in lines if not line.skip])
     prose = [line for line in lines if not line.skip]
-    for at in shapes.header([line.text for line in prose[: shapes.HEADER_LINES + 2]]):
+    for at in header_lines([line.text for line in prose]):
         prose[at].skip = "header"
     blocks = _blocks(_without_skipped(draft, lines))
     edits: list[Edit] = []
@@ -146,7 +147,8 @@ def _strip_list_marks(lines: Sequence[_Line]) -> None:
         size = mark.end() if mark and (finished or bullets) else 0
         if number := _NUMBER.match(line.text, size):
             if number["letter"]:
-                counts = number["closer"] == ")" or shapes.in_series(number["letter"], letters)
+                bracketed = number["closer"] == ")" and (finished or listing)
+                counts = bracketed or shapes.in_series(number["letter"], letters)
             else:
                 counts = finished or listing or number["number"] == "1"
             size = number.end() if counts else size

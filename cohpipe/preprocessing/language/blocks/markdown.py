@@ -1,6 +1,7 @@
 """Taking Markdown out of a draft, with markdown-it-py.
 
-The marks of lists and quotations are left to `lines`, which finds them in plain text too.
+The marks of lists and quotations are left to `lines`, which finds them in plain text too. So
+blocks never nest here, and no depth of them costs time or loses text.
 """
 
 import re
@@ -20,7 +21,7 @@ _FRONT_MATTER = r"\A---\n(?:[\w-]++:.*+\n)(?:(?:[\w-]++:|[ #]|- ).*+\n|\n)*+(?:-
 _SIGN = re.compile(
     rf"""
     ^\ {{0,3}}(?:\#{{1,6}}\ ++(?!of\ )\S | ~~~\w*+$ | \[[^][\n]++\]:\ (?:http|[/\#<]))
-    | ^[ >]*+```
+    | ^[ >]*+``` | ^\$\$
     | ^\ *+\|?\ *+:?-++:?\ *+\|                                    # under a table's head
     | (?<![\w*])\*{{1,3}}+(?!\s)[^*]{{1,500}}+(?<!\s)\*{{1,3}}+(?![\w*])
     | (?<![\w_])_{{1,3}}+(?!\s)[^_]{{1,500}}+(?<!\s)_{{1,3}}+(?![\w_])
@@ -32,6 +33,8 @@ _SIGN = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_CONTAINER_MARKS = re.compile(r"^[ >]*+(?:(?:[-*+]|\d++\.) ++(?=```|#++ ))?", re.MULTILINE)
+_FORMULA = re.compile(r"^ *+\$\$[^$]++\$\$ *+$|^ *+\\\[\n.*+\n *+\\\] *+$", re.MULTILINE)
 _FOOTNOTE = re.compile(r"(?<!\\)\[\^\w++\](?::(?= ))?")
 # The inline parser's time can grow with the square of a paragraph, so it gets one in pieces.
 _PIECE = re.compile(r".{1,4000}\Z|.{2000,4000}[.!?]\s|.{1,4000}(?:\s|\Z)|.{1,4000}", re.DOTALL)
@@ -46,6 +49,7 @@ def has_markdown(text: str) -> bool:
 def strip_markdown(draft: Draft) -> None:
     if front := re.match(_FRONT_MATTER, draft.text, re.MULTILINE):
         draft.edit([draft.skip(*front.span(), "header")])
+    draft.edit([draft.skip(*match.span(), "code") for match in _FORMULA.finditer(draft.text)])
     draft.replace(_FOOTNOTE, "")
     draft.edit(list(_edits(draft)))
 
@@ -53,7 +57,8 @@ def strip_markdown(draft: Draft) -> None:
 def _edits(draft: Draft) -> Iterator[Edit]:
     text, references = draft.text, dict[str, object]()
     tokens: list[Token] = []
-    _parser().block.parse(text, _parser(), references, tokens)
+    flat = _CONTAINER_MARKS.sub(lambda marks: " " * len(marks[0]), text)
+    _parser().block.parse(flat, _parser(), references, tokens)
     line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     table_end = 0
     for before, token in zip([None, *tokens], tokens, strict=False):
@@ -100,8 +105,9 @@ def _inline_edits(text: str, start: int, end: int, references: dict[str, object]
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"inline_definitions": True})
     parser.enable(["table", "strikethrough"])
-    # Essays indent their paragraphs, and HTML and underlined headings are read later.
-    parser.disable(["code", "html_block", "lheading", "entity", "fragments_join"])
+    # Essays indent their paragraphs, so that is no sign of code. The others are read later.
+    parser.disable(["code", "blockquote", "list", "lheading", "html_block", "entity"])
+    parser.disable("fragments_join")  # which would merge the tokens that carry edits
     rules: dict[str, _Rule] = {
         "escape": rules_inline.escape,
         "backticks": rules_inline.backtick,

@@ -1,4 +1,4 @@
-"""What a line of plain text looks like: finished or wrapped, a title, a row, code, a date."""
+"""What a line of plain text looks like: finished or wrapped, a title, a row, code."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,7 +7,6 @@ from statistics import median
 from cohpipe.preprocessing.language.words import ENDING, OPENERS, TITLE, listed
 
 HEADING_WORDS = 14
-HEADER_LINES = 8
 NARROWEST_WRAP = 40  # in characters, where the text itself shows no narrower one
 
 _FINISHED = re.compile(rf"{ENDING}\Z")
@@ -23,35 +22,13 @@ _OPEN_ENDED = listed(
     """about are as at be been between by can could for from had has have her his if in into is may
     must on should that these they to was we were when which while who will with would"""
 )
+_BEFORE_NAMES = listed("at between by into was were")  # and seldom at the end of a heading
 _SUBJECTS = listed("he i it my our she there they this we you")
 _SMALL_WORDS = _UNFINISHED | _OPEN_ENDED
 
 _RULE = re.compile(r"(?:[-*_=~#•·+|:—–─━═⁂] *+){3,}|⁂")
 _CODE = re.compile(r"\w\(|\w [-+:]?= |[{}]$|^\$ | --?[a-z]|^(?:import|return|SELECT) |^</?\w")
 _STATEMENT = re.compile(r"[{}]$|\);$|^(?:def|class) \w+.*:$|^#include |^[\w.]+ = \S")
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = re.compile(
-    rf"""(?:[a-z]{{3,6}}day,?\ )?
-    (?:{_MONTH}\ {_DAY}(?:,?\ \d{{4}})? | {_DAY}\ (?:of\ )?{_MONTH}(?:,?\ \d{{4}})?
-    | (?:{_MONTH}|spring|summer|fall|autumn|winter),?\ \d{{4}}
-    | \d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}} | \d\d?/\d\d?)\.?\Z""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_FIELD = re.compile(
-    r"(?:(?:student|full|my) )?(?:name|student|author|class|course|date|due|grade|period|teacher"
-    r"|instructor|professor|subject|section|assignment|id|word count|from|to|cc|sent)"
-    r"(?: date| id| number)? ?:",
-    re.IGNORECASE,
-)
-_CLASS = re.compile(
-    r"\b(?:period|per\.|grade|class|year|form|block|section|hour|room|english|eng|ela|history)"
-    r" ?\d|\d(?:st|nd|rd|th) (?:period|grade|block|hour)"
-    r"|(?-i:\A[A-Z][A-Za-z]+[ -]?\d{3,4}[A-Z]?\Z)",
-    re.IGNORECASE,
-)
-_TEACHER = re.compile(r"(?:Mrs?|Ms|Miss|Dr|Prof|Professor)\.? [A-Z]")
 
 
 def is_finished(line: str) -> bool:
@@ -111,42 +88,6 @@ def in_series(mark: str, marks: Collection[str]) -> bool:
     return all(letter in marks for letter in series) or (mark in "vV" and len(marks) > 4)
 
 
-def header(lines: Sequence[str]) -> range:
-    """Which of a text's first lines give its writer, class and date. A title may stand above."""
-    for first in (0, 1) if lines and may_be_heading(lines[0]) else (0,):
-        last = first
-        for at, line in enumerate(lines[first : len(lines) - 1], first):
-            if _is_detail(line):
-                last = at + 1
-            elif not (len(line.split()) <= 5 and _is_name(line)):
-                break
-        if last - first > 1 or (last > first and _is_whole_header(lines[first])):
-            return range(first, last)
-    return range(0)
-
-
-def _is_name(line: str) -> bool:
-    return is_title_case(line.removeprefix("by ")) and (line[-1].isalnum() or line[-2:-1].isupper())
-
-
-def _is_detail(line: str) -> bool:
-    if len(line.split()) > 12:
-        return False
-    if _DATE.match(line) or (_FIELD.match(line) and not is_finished(line)):
-        return True
-    about_class = _CLASS.search(line) or _TEACHER.match(line)
-    short = len(line.split()) <= 5 and line[-1] not in ".!?,:"
-    return bool(about_class and short) or _is_whole_header(line)
-
-
-def _is_whole_header(line: str) -> bool:
-    """As "Name: Ana Ruiz", or "Ana Ruiz, Period 3, 4 May 2031"."""
-    name, *rest = re.split(r", | [-–—|/·] |\t+| {2,}", line, maxsplit=1)
-    dated = bool(rest and name) and _is_name(name) and _DATE.search(rest[0]) is not None
-    whole = dated and len(name.split()) > 1 and not is_finished(line)
-    return whole or line.lower().startswith(("name:", "student:"))
-
-
 def _last_word(line: str) -> str:
     match = _LAST_WORD.search(line[-20:])
     return match[0] if match else ""
@@ -198,16 +139,23 @@ class Wrapping:
         open_ended = last in _OPEN_ENDED or before[-1] in ",;(–—"
         title = alone and may_be_heading(before) and is_title_case(before)
         if not word[:1].islower():
-            if (word.lower() in OPENERS and word != "I") or (title and not open_ended):
+            opens = word.lower() in OPENERS and word != "I"
+            if full and self._width is not None and not (opens and line[0].isalpha()):
+                return self._stopped[at] or self._is_wrapped
+            if opens or (title and not open_ended):
                 return False
-            inside = not alone or last in _OPEN_ENDED or bool(_INNER_END.search(before))
-            return self._stopped[at] and (full or (inside and not blank and self._width is None))
+            inside = not alone or not may_be_heading(before)
+            if blank:  # a page break, before a name
+                cut = last in _OPEN_ENDED and (inside or last in _BEFORE_NAMES)
+                return self._stopped[at] and (cut or (not alone and self._is_full(before, line)))
+            unmeasured = self._width is None and inside and before[-1].isalnum()
+            return self._stopped[at] and (full or last in _OPEN_ENDED or unmeasured)
         if title and (blank or word in OPENERS):
             return False
         if full and (self._stopped[at] or self._is_wrapped):
             return True
         capitalised = _first_word(opening)[:1].isupper()
-        if word in _SUBJECTS:
+        if word in (_SUBJECTS if capitalised else OPENERS):
             return self._stopped[at] and (open_ended or capitalised)
         return open_ended or capitalised or self._stopped[at]
 
@@ -217,4 +165,4 @@ class Wrapping:
         if self._width is None:
             return 1.4 * NARROWEST_WRAP <= reach <= 3 * NARROWEST_WRAP > len(following)
         narrow = self._width < NARROWEST_WRAP / 2 + 5
-        return not narrow and 0.95 * self._width <= reach and len(line) <= 1.5 * self._width + 10
+        return not narrow and 0.85 * self._width <= reach and len(line) <= 1.5 * self._width + 10
