@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 
 from cohpipe.api.request import Request
 from cohpipe.api.training import Result, Training, train
@@ -21,22 +22,22 @@ def reproduce(
 
     The table sets the kind and the head of `training`. An added head takes the request as it is.
     """
-    heads = [*(row.head for row in table.rows if row.head), *added_heads]
+    heads = [*(row.head for row in table.rows), *added_heads]
     request = request.for_heads(*map(find_head, heads))  # so a mistake shows before any row trains
     request.load_recipe()
     _warn_of_overruled(table, request)
     corpus = request.read(need_labels=table.kind != "shuffle-test")
-    request = _with_epochs(table, request, training, corpus)
     rows = [*table.rows, *(RowSpec(head, head) for head in dict.fromkeys(added_heads))]
     results: list[tuple[RowSpec, Summary | str | None]] = []
     skipped: dict[Skipped, None] = {}
     for number, row in enumerate(rows, 1):
-        if row.head is None:
+        asked = _with_epochs(table, row, request, training, corpus).with_settings(**row.settings)
+        if row.settings.get("coreference") and not _has_resolver(asked):
             results.append((row, None))
             continue
         log.info("Row %d of %d: %s", number, len(rows), row.name)
         own = replace(training, kind=table.kind, head=row.head, out=None)
-        result = train(request.with_settings(**row.settings), own, corpus)
+        result = train(asked, own, corpus)
         if isinstance(result, Result):
             skipped |= dict.fromkeys(result.skipped)
         results.append((row, result if isinstance(result, Result) else result.run))
@@ -53,9 +54,17 @@ def _warn_of_overruled(table: TableSpec, request: Request) -> None:
         )
 
 
-def _with_epochs(table: TableSpec, request: Request, training: Training, corpus: Corpus) -> Request:
-    """The table's own number of epochs, under the shipped paper protocol and by default only."""
+def _has_resolver(request: Request) -> bool:
+    """The published one needs an optional package. Without it, the other rows still train."""
+    return bool(request.load_recipe().coreference_model or find_spec("peft"))
+
+
+def _with_epochs(
+    table: TableSpec, row: RowSpec, request: Request, training: Training, corpus: Corpus
+) -> Request:
+    """The table's epochs, under the shipped paper protocol, unless user or head have their own."""
     protocol = training.protocol or default_protocol(corpus.known)
-    if table.epochs is None or protocol != "paper" or "epochs" in request.settings:
+    named = {*request.settings, *find_head(row.head).protocol_defaults.get("paper", {})}
+    if table.epochs is None or protocol != "paper" or "epochs" in named:
         return request
     return request.with_settings(epochs=table.epochs)

@@ -13,7 +13,13 @@ from cohpipe.reports.tables import Table
 from cohpipe.runs.record import Kind
 
 # What a row's name promises unless the row says otherwise, whatever flags are remembered.
-UNABLATED = {"foci": "noun-phrase", "conv": True, "transformer": "tree", "local": True}
+UNABLATED = {
+    "foci": "noun-phrase",
+    "conv": True,
+    "transformer": "tree",
+    "local": True,
+    "coreference": False,
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Published(Figure):
 @dataclass(frozen=True)
 class RowSpec:
     name: str
-    head: str | None  # None for a model that we do not build
+    head: str
     settings: Mapping[str, object] = field(default_factory=dict)
     published: Published | None = None
 
@@ -60,8 +66,8 @@ class Entry:
     name: str
     title: str
     corpus: str | None
-    rows: list[str]  # that we train
-    published_only: list[str]
+    rows: list[str]
+    published_only: tuple[str, ...] = ()  # always empty, as every row is built
 
 
 @cache
@@ -88,13 +94,7 @@ def find_table(name: str) -> TableSpec:
 
 def entries() -> list[Entry]:
     return [
-        Entry(
-            table.name,
-            table.title,
-            table.corpus,
-            [row.name for row in table.rows if row.head],
-            [row.name for row in table.rows if not row.head],
-        )
+        Entry(table.name, table.title, table.corpus, [row.name for row in table.rows])
         for table in tables().values()
     ]
 
@@ -105,12 +105,11 @@ def catalogue_table(listed: list[Entry]) -> Table:
             f"{each.name}: {each.title}",
             each.corpus or "any",
             str(len(each.rows)),
-            str(len(each.published_only)),
         ]
         for each in listed
     ]
     return Table(
-        ["table", "corpus", "rows trained", "published only"],
+        ["table", "corpus", "rows"],
         rows,
         "The tables of Jeon and Strube (2022, 2020), named by year and number, and two of our own.",
         ["Run one with, for example, `cohpipe reproduce 2022-5`. --corpus runs it on other texts."],
@@ -121,8 +120,6 @@ def _row(
     row: Mapping[str, Any], models: Mapping[str, Any], corpus: str, groups: tuple[str, ...]
 ) -> RowSpec:
     published = _published(row, corpus, groups) if "paper" in row else None
-    if "model" not in row:
-        return RowSpec(row["paper"], None, published=published)
     settings = {**UNABLATED, **models[row["model"]]}
     return RowSpec(row["model"], settings.pop("head"), settings, published)
 

@@ -49,6 +49,7 @@ class Setup:
     recipe: str
     encoder: str
     protocol: str
+    word_vectors: str | None  # of the rows that read any
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def assemble(
     results: Sequence[tuple[RowSpec, Summary | str | None]],
     skipped: Sequence[Skipped],
 ) -> Reproduction:
-    """Each row comes with its summary, the folder of its unfinished run, or None if not built."""
+    """Each row comes with its summary, the folder of its unfinished run, or None if left out."""
     done = [(result, Run(result.run)) for _, result in results if isinstance(result, Summary)]
     setup = _setup(table, done) if done else None
     same_task = _same_task(table, corpus)
@@ -122,6 +123,7 @@ def _setup(table: TableSpec, done: Sequence[tuple[Summary, Run]]) -> Setup:
         recipe=summary.recipe,
         encoder=run.record.recipe.encoder,
         protocol=summary.protocol,
+        word_vectors=next((each.word_vectors for each, _ in done if each.word_vectors), None),
     )
 
 

@@ -106,6 +106,7 @@ def _setup_lines(setup: Setup, part: str) -> list[str]:
         f"{setup.folds} fold{'s' * (setup.folds > 1)} ({setup.folds_source}).",
         f"Recipe {setup.recipe} with {setup.encoder}; protocol {setup.protocol}, "
         f"at most {epochs} epoch{'s' * (epochs != '1')}.",
+        *([f"Word vectors: {setup.word_vectors}."] if setup.word_vectors else []),
     ]
 
 
@@ -122,6 +123,8 @@ def _notes(table: TableSpec, result: Reproduction) -> Iterator[str]:
             f"The published figures belong to the paper's corpus, {table.corpus}, with its own "
             "labels and groups. They are not comparable with ours here."
         )
+    if any(row.status == "published only" for row in result.rows):
+        yield "To train the row with coreference too, run: pip install 'cohpipe[coreference]'"
     if any(row.test_best is not None for row in result.rows):
         yield "The optimistic column picks each epoch on the test set. It selects no model."
     if result.skipped:

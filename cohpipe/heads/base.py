@@ -20,7 +20,8 @@ class Batch:
     sentences: Tensor  # [batch, sentences, width]
     last_states: Tensor  # [batch, sentences, width], each sentence's last subword
     edges: Tensor  # [batch, sentences, 2], earlier sentences in the segment tree, or -1
-    sentence_mask: Tensor  # [batch, sentences], comes with any of the three above
+    paragraphs: Tensor  # [batch, sentences, 1], each sentence's paragraph, from 0
+    sentence_mask: Tensor  # [batch, sentences], comes with any of the four above
     foci: Tensor  # [batch, foci, width]
     focus_mask: Tensor  # [batch, foci], comes with foci
     grid: Tensor  # [batch, 80], shares of role transitions

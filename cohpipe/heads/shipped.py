@@ -15,6 +15,12 @@ _PLACES = {
     "centering": "centering:Centering",
     "entity-grid": "linear:EntityGrid",
     "entity-graph": "linear:EntityGraph",
+    "conv-lstm": "conv_lstm:ConvLSTM",
+    "salient-states": "salient_states:SalientStates",
+    "structured": "structured:Structured",
+    "clique": "clique:Clique",
+    "parseq": "parseq:ParSeq",
+    "context-attention": "context_attention:ContextAttention",
 }
 
 

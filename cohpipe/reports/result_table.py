@@ -71,4 +71,5 @@ def _title(summary: Summary, whose: str) -> str:
         f"{summary.folds} fold{'s' * (summary.folds > 1)} ({summary.folds_source}).\n"
         f"Recipe {summary.recipe}, {summary.window} window; protocol {summary.protocol}, "
         f"{summary.parameters:,} trained parameters."
+        + (f"\nWord vectors: {summary.word_vectors}." if summary.word_vectors else "")
     )

@@ -38,6 +38,7 @@ class Summary:
     recipe: str
     window: str
     protocol: str
+    word_vectors: str | None  # where they came from, if the head reads any
     warnings: list[str]
 
 
@@ -106,8 +107,16 @@ def summarise_run(run: Run) -> Summary:
         recipe=record.recipe.name,
         window=record.recipe.window,
         protocol=record.protocol.name,
+        word_vectors=_word_vectors(run),
         warnings=run_cautions(run, metric),
     )
+
+
+def _word_vectors(run: Run) -> str | None:
+    recipe = run.record.recipe
+    if not run.record.word_width:
+        return None
+    return recipe.word_vectors or f"the input embeddings of {recipe.encoder}"
 
 
 def _test_best(run: Run) -> dict[str, float] | None:

@@ -12,15 +12,15 @@ from cohpipe.experiments.catalogue import tables
 from cohpipe.runs.run import Run
 from tests.support import layouts
 from tests.support.commands import cli, computed, invoke, refusal, write_csv
-from tests.support.small_models import make_benepar, make_stanza
+from tests.support.small_models import make_benepar, make_coreference, make_stanza
 
-QUICK = ["--seeds", 1, "--epochs", 1, "--folds", 1, "--set", "depth=1"]
+QUICK = ["--seeds", 1, "--epochs", 1, "--folds", 1, "--set", "depth=1", "--set", "width=8"]
 TWO_SEEDS = [*QUICK, "--seeds", 2]
 GCDC_TRAIN, GCDC_TEST, PER_PROMPT = 12, 6, 9
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, xlnet):
+def project(tmp_path_factory, xlnet, bert):
     """A folder with the three corpora under ./data, each preprocessed once, gcdc last."""
     folder = tmp_path_factory.mktemp("project")
     texts = layouts.distinct_texts(72)
@@ -38,6 +38,7 @@ def project(tmp_path_factory, xlnet):
     models = ["--encoder", xlnet, "--set", "precision=float32"]
     models += ["--set", f"splitter_model={make_stanza(tmp_path_factory.mktemp('stanza'))}"]
     models += ["--set", f"parser_model={make_benepar(tmp_path_factory.mktemp('benepar'))}"]
+    models += ["--set", f"coreference_model={make_coreference(folder, bert)}"]
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
         patch.delenv("COHPIPE_CACHE", raising=False)
         for corpus in ("nyt", "toefl", "gcdc"):
@@ -96,9 +97,7 @@ def test_every_table_runs(inside, name):
     assert report["setup"]["groups"] == list(table.groups or layouts.DOMAINS)
     assert (report["setup"]["folds_source"] == "the authors' folds") == (table.corpus == "toefl")
     for row, spec in zip(report["rows"], table.rows, strict=True):
-        if spec.head is None:
-            assert (row["status"], row["mean"]) == ("published only", None)
-            continue
+        assert row["status"] == "trained"
         record = Run(row["run"]).record
         used = {**vars(record.recipe), **vars(record.protocol)}
         assert (record.head, record.kind) == (spec.head, table.kind)
@@ -109,6 +108,13 @@ def test_every_table_runs(inside, name):
         assert row["mean"] == part["accuracy"]["mean"]
     baselines = {row["name"].split(",")[0] for row in report["baselines"]}
     assert baselines == {"baseline: constant", "baseline: length", "baseline: ridge"}
+
+
+def test_without_a_resolver_the_other_rows_train_and_the_table_says_how(inside, monkeypatch):
+    monkeypatch.setattr("cohpipe.api.reproducing.find_spec", lambda name: None)
+    text = invoke("reproduce", "2022-12", *flags("2022-12"), "--set", "coreference_model=").stdout
+    assert text.count("published only") == 1
+    assert "pip install 'cohpipe[coreference]'" in text
 
 
 def test_a_row_and_a_plain_train_share_one_run(inside):
@@ -133,8 +139,8 @@ def test_the_printed_table_sets_ours_beside_the_published(inside):
     lines = {line["model"]: line for line in csv.DictReader(io.StringIO(text))}
     assert lines["entity"]["published"] == "58.9"
     assert lines["entity (published)"]["Clinton"] == "64.2 (0.4)"
-    assert lines["Lai and Tetreault (2018)"]["mean of groups"] == "published only"
-    for words in ("1 fold (seeded folds", "Recipe paper", "protocol paper"):
+    assert lines["parseq"]["published"] == "55.7"
+    for words in ("1 fold (seeded folds", "Recipe paper", "protocol paper", "Word vectors: the"):
         assert words in text
     assert "optimistic" not in text
 
@@ -147,8 +153,9 @@ def test_the_optimistic_column_is_labelled(inside, form):
 
 
 def test_the_2020_tables_train_30_epochs_under_the_paper_protocol(inside):
-    command = ["reproduce", "2020-2", "--corpus", "nyt", "--seeds", 1, "--set", "patience=1"]
-    assert cli(*command)["setup"]["epochs"] == [30]
+    command = ["reproduce", "2020-2", "--corpus", "nyt", "--seeds", 1, "--set", "width=8"]
+    command += ["--set", "patience=1", "--set", "learning_rate=0"]
+    assert cli(*command)["setup"]["epochs"] == [30, 40]  # context-attention keeps its own
     assert cli(*command, "--epochs", 2)["setup"]["epochs"] == [2]
     assert cli(*command, "--protocol", "compact")["setup"]["epochs"] == [20]
 

@@ -27,8 +27,8 @@ def test_published_means_follow_from_their_groups_but_for_the_known_ones():
         > 0.0075 / 10**table.digits
     }
     assert odd == {
-        ("2022-5", "Li and Jurafsky (2017)"),
-        ("2020-1", "Li and Jurafsky (2017)"),
+        ("2022-5", "clique"),
+        ("2020-1", "clique"),
         ("2022-5", "entity"),
     }
 

@@ -6,7 +6,7 @@ from cohpipe.errors import CohpipeError
 from cohpipe.heads import Batch, Protocol
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import HEADS, find_head
-from tests.support.features import WIDTH, random_table
+from tests.support.features import WIDTH, WORD_WIDTH, random_table
 
 VARIANTS = [
     *((name, {}) for name in HEADS),
@@ -18,7 +18,8 @@ VARIANTS = [
 
 def build(name, **settings):
     torch.manual_seed(1)
-    model = Model(HEADS[name], WIDTH, 3, Protocol(depth=2, **settings)).eval()
+    model = Model(HEADS[name], WIDTH, 3, Protocol(depth=2, **settings), WORD_WIDTH).eval()
+    model.head.see_training([model.batch(alone(6))])
     for parameter in model.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
     return model
@@ -37,6 +38,8 @@ def test_an_output_depends_on_neither_batch_nor_padding(name, settings):
         ("foci", "focus_mask"),
         ("sentences", "sentence_mask"),
         ("last_states", "sentence_mask"),
+        ("words", "word_mask"),
+        ("subwords", "subword_mask"),
     ]:
         batch[key][~batch[mask]] = 50.0
     together = model(batch)

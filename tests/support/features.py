@@ -26,6 +26,7 @@ def random_table(counts, seed=0):
                 "edges": torch.stack([earlier, torch.where(earlier % 3 == 2, 0, -1)], 1)
                 .int()
                 .clamp_max(earlier[:, None]),
+                "paragraphs": torch.arange(count)[:, None].int() // 2,
                 "grid": torch.rand(1, 80),
                 "graph": torch.rand(1, 1),
                 "length": torch.rand(1, 1),

@@ -40,7 +40,7 @@ def fit(seeds, head="entity", source=None, device="cpu", **settings):
     return histories, stack.outputs(VALIDATION.rows)
 
 
-@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize("head", [name for name in HEADS if HEADS[name].stackable])
 def test_a_stacked_member_equals_the_same_member_alone(head):
     histories, together = fit((0, 1, 2), head, patience=1)
     assert not torch.allclose(together[0], together[1], atol=1e-4)
