@@ -1,6 +1,6 @@
 """Every head on CoheSentia and ELLIPSE, with and without the linear start, as a Markdown table.
 
-    python benchmarks/heads.py COHESENTIA_FOLDER ELLIPSE_CSV --work FOLDER [--cache DIR]
+    python benchmarks/heads.py --cohesentia FOLDER --ellipse CSV --work FOLDER [--cache DIR]
 
 Each head trains in a process of its own, so that its peak memory is its own. Finished runs and
 their figures are kept in --work, and the same command goes on where it stopped.
@@ -29,7 +29,11 @@ CORPORA = {
     "CoheSentia": {"folds": 3, "epochs": 10},
     "ELLIPSE": {"split_column": "split", "epochs": 4},
 }
-COLUMNS = list(product(CORPORA, (True, False)))  # a corpus, and whether with the linear start
+
+
+def columns(given: argparse.Namespace) -> list[tuple[str, bool]]:
+    """Each corpus that was given, with the linear start and without."""
+    return list(product([name for name in CORPORA if getattr(given, name.lower())], (True, False)))
 
 
 def stored(work: Path, head: str, corpus: str, start: bool) -> Path:
@@ -55,7 +59,7 @@ def train(head: str, given: argparse.Namespace) -> None:
             "label_column": "label",
         },
     }
-    for corpus, start in COLUMNS:
+    for corpus, start in columns(given):
         if (path := stored(given.work, head, corpus, start)).exists():
             continue
         began = time.process_time()
@@ -78,10 +82,12 @@ def train(head: str, given: argparse.Namespace) -> None:
         path.write_text(json.dumps(figures))
 
 
-def table(work: Path, heads: list[str]) -> Table:
+def table(given: argparse.Namespace) -> Table:
     found = {
-        head: [json.loads(stored(work, head, *column).read_text()) for column in COLUMNS]
-        for head in heads
+        head: [
+            json.loads(stored(given.work, head, *column).read_text()) for column in columns(given)
+        ]
+        for head in given.heads
     }
 
     def cells(runs: list[dict], name: str) -> list[str]:
@@ -98,26 +104,31 @@ def table(work: Path, heads: list[str]) -> Table:
             "length": "baseline: length",
         }
         rows += [[title, *cells(found["mean"], name), ""] for name, title in names.items()]
-    header = [f"{corpus}, {'with start' if start else 'alone'}" for corpus, start in COLUMNS]
+    header = [f"{corpus}, {'with start' if start else 'alone'}" for corpus, start in columns(given)]
     return Table(["head", *header, "peak GB"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cohesentia", type=Path)
-    parser.add_argument("ellipse", type=Path)
+    parser.add_argument("--cohesentia", type=Path)
+    parser.add_argument("--ellipse", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--heads", nargs="+", default=list(HEADS), choices=HEADS, metavar="HEAD")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
-    write_split(given.ellipse, given.work / "ellipse.csv")
+    if not columns(given):
+        parser.error("Give --cohesentia, --ellipse or both.")
+    if given.ellipse:
+        write_split(given.ellipse, given.work / "ellipse.csv")
+    processes = get_context("forkserver")
+    processes.set_forkserver_preload(["cohpipe.api.training", "torch._dynamo"])  # imported once
     for head in given.heads:
-        if not all(stored(given.work, head, *column).exists() for column in COLUMNS):
+        if not all(stored(given.work, head, *column).exists() for column in columns(given)):
             print(f"Training {head}.", file=sys.stderr)
-            with get_context("spawn").Pool(1) as pool:
+            with processes.Pool(1) as pool:
                 pool.apply(train, (head, given))
-    print(table(given.work, given.heads).render("markdown"))
+    print(table(given).render("markdown"))
 
 
 if __name__ == "__main__":
