@@ -28,6 +28,15 @@ device_flag = click.option("--device", default="auto", help="auto, cpu, cuda or 
 format_flag = click.option(
     "--format", "form", type=click.Choice(["text", "markdown", "latex", "csv"]), default="text"
 )
+_recipe_flags = together(
+    click.option("--recipe", metavar="NAME|TOML", help="paper, lite, tiny or your own."),
+    click.option("--encoder", metavar="NAME|DIR", help="Any Hugging Face encoder."),
+    click.option("--window", type=click.Choice(["pair", "sentence", "document"])),
+    click.option("--layers", metavar="4,8", help="The encoder's layers to read, from 1."),
+    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE"),
+    cache_flag,
+    device_flag,
+)
 _corpus_flags = together(
     click.option("--corpus", metavar="NAME|PATH", help="A file, folder or zip, - or a known name."),
     click.option("--data", metavar="DIR", help="Where a known corpus is. Default: ./data/NAME."),
@@ -47,14 +56,15 @@ _corpus_flags = together(
     click.option("--missing-labels", metavar="A,B", help="Values that mean no label."),
     click.option("--label-order", metavar="A,B", help="The classes, lowest first."),
     click.option("--task", type=click.Choice(["regression", "classification"])),
-    click.option("--recipe", metavar="NAME|TOML", help="paper, lite, tiny or your own."),
-    click.option("--encoder", metavar="NAME|DIR", help="Any Hugging Face encoder."),
-    click.option("--window", type=click.Choice(["pair", "sentence", "document"])),
-    click.option("--layers", metavar="4,8", help="The encoder's layers to read, from 1."),
-    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE"),
     click.option("--fresh", is_flag=True, help="Ignore the flags remembered for the corpus."),
-    cache_flag,
-    device_flag,
+    _recipe_flags,
+)
+model_flags = together(
+    click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),
+    click.option("--group", help="Score every text with this group's models."),
+    click.option(
+        "--head", metavar="MODULE:CLASS", help="Import the run's head, if it is your own."
+    ),
 )
 executor_flags = together(
     click.option("--workers", type=COUNT, help="Processes, or Slurm jobs."),
@@ -91,6 +101,17 @@ def reads_corpus(*, remembered: bool = True) -> Decorator:
         return _corpus_flags(gathered)
 
     return decorate
+
+
+def reads_recipe(command: Command) -> Command:
+    """Add the recipe flags alone, and hand the command a `request` in their place."""
+
+    @functools.wraps(command)
+    def gathered(**flags: Any) -> None:
+        request = _request(flags)
+        command(request=request, **flags)
+
+    return _recipe_flags(gathered)
 
 
 def _request(flags: dict[str, Any]) -> Request:

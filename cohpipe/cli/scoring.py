@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cohpipe.api.destination import check_out, check_page
+from cohpipe.api.destination import check_out
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import SHOWN, show
 from cohpipe.cli.remembered import recall
 from cohpipe.corpora.notices import counted
-from cohpipe.files import write_output
 from cohpipe.progress import log
 from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
 from cohpipe.reports.tables import figure, span
@@ -25,19 +24,12 @@ if TYPE_CHECKING:
 _rows_flag = click.option(
     "--out", type=options.PATH, help="A .csv, .jsonl or .parquet file. Default: CSV on the screen."
 )
-_model_flags = options.together(
-    click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),
-    click.option("--group", help="Score every text with this group's models."),
-    click.option(
-        "--head", metavar="MODULE:CLASS", help="Import the run's head, if it is your own."
-    ),
-)
 
 
 @click.command()
 @click.argument("run", type=options.PATH)
 @_rows_flag
-@_model_flags
+@options.model_flags
 @options.reads_corpus(remembered=False)
 @options.json_flag
 def predict(
@@ -64,35 +56,36 @@ def score(request: Request, out: Path | None, as_json: bool) -> None:
 @click.command()
 @click.argument("run", type=options.PATH, required=False)
 @click.option("--id", "ids", multiple=True, help="Explain only this document; may be repeated.")
-@click.option("--out", type=options.PATH, help="An HTML page. Default: a short form on the screen.")
-@_model_flags
+@click.option(
+    "--out",
+    type=options.PATH,
+    metavar="PAGE.html|DIR",
+    help="One page, or a folder with a page for each writer. Default: a short form on the screen.",
+)
+@click.option("--details", is_flag=True, help="Also show the links, foci, attention and theta.")
+@options.model_flags
 @options.reads_corpus(remembered=False)
 @options.json_flag
 def explain(
     run: Path | None, request: Request, fresh: bool, out: Path | None, as_json: bool, **more: Any
 ) -> None:
-    """Show the foci and the weak links in each text, with or without a run."""
-    from cohpipe.api.explain import explain
-    from cohpipe.reports.explain_page import explain_page
+    """Show where each text does not hold together, and why, with or without a run."""
+    from cohpipe.api.explain import explain, explain_row, first_page
     from cohpipe.reports.explain_terminal import explain_terminal
 
     request = request if fresh else recall(request, with_run=bool(run))
+    explained = explain(run, request, out=out, **more)
+    found: dict[str, object] = {"documents": [explain_row(each) for each in explained]}
     if out:
-        check_page(out)
-        check_out(request, out, run=run)
-    explained = explain(run, request, **more)
-    if out:
-        write_output(out, explain_page(explained).encode())
-    if out or as_json:
-        found = [{k: v for k, v in vars(each).items() if k != "text"} for each in explained]
-        show(
-            as_json,
-            {"documents": found},
-            f"Wrote {counted(len(explained), 'explanation')} to {out}.",
-        )
-        return
-    for each in explained:
-        click.echo(explain_terminal(each, colour=sys.stdout.isatty()) + "\n")
+        page = first_page(out)
+        said = f"Wrote {counted(len(explained), 'explanation')} to {out}."
+        show(as_json, {**found, "page": page}, said if page == out else f"{said} Open {page}.")
+    elif as_json:
+        show(True, found, "")
+    else:
+        colour = sys.stdout.isatty()
+        for each in explained:
+            click.echo(explain_terminal(each, colour=colour, details=more["details"]) + "\n")
 
 
 def _checked(request: Request, out: Path | None, run: Path | None = None) -> Request:

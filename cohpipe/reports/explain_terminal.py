@@ -1,26 +1,59 @@
 """An explanation in a few lines, for the terminal."""
 
 import math
+from collections.abc import Callable
+from textwrap import wrap
 
 from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.reports.feedback import places
+from cohpipe.reports.marked_text import non_prose_count
 from cohpipe.reports.rows import plain
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "33", "36"
 _MOST_LINKS = 40
 _MOST_QUOTES = 3
 _BAR = 10
+_WIDTH = 80
 
 
-def explain_terminal(explanation: Explanation, *, colour: bool) -> str:
-    """The score, a line for each link, and the sentences at the weakest links."""
+def explain_terminal(explanation: Explanation, *, colour: bool, details: bool = False) -> str:
+    """The score and the faults; with `details`, or where no faults were looked for, the links."""
 
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
 
-    lines = [paint(_heading(explanation), _BOLD)]
+    details = details or not explanation.checked
+    lines = [paint(_heading(explanation, details), _BOLD)]
+    if parts := explanation.parts.items():
+        lines.append("   ".join(f"{name} {_value(part, '.2f') or '-'}" for name, part in parts))
     if explanation.model:
         lines.append(paint(_line(explanation.model), _DIM))
     lines += [paint(f"Note: {_line(flag)}", _YELLOW) for flag in explanation.flags]
+    if non_prose := non_prose_count(explanation):
+        lines.append(paint(f"Kept, but not scored: {non_prose}.", _DIM))
+    if explanation.checked and explanation.sentences:
+        lines += _faults(explanation, paint)
+    if details:
+        lines += _links(explanation, paint)
+    return "\n".join(lines)
+
+
+def _faults(explanation: Explanation, paint: Callable[[str, str], str]) -> list[str]:
+    lines = []
+    for place in places(explanation):
+        title = f"Sentence {place.sentence + 1}: {place.title.lower()}"
+        lines += [
+            "",
+            f"{paint(title, _RED)} ({place.probability:.0%} likely)",
+            paint(f"  > {_line(explanation.sentence_texts[place.sentence], _WIDTH - 4)}", _DIM),
+            *wrap(_line(place.message), _WIDTH, initial_indent="  ", subsequent_indent="  "),
+        ]
+    return lines or ["", "No faults found."]
+
+
+def _links(explanation: Explanation, paint: Callable[[str, str], str]) -> list[str]:
+    """A line for each link, and the sentences at the weakest."""
+    lines = []
     by_strength = sorted(explanation.links, key=lambda link: link.strength)
     if by_strength:
         lines += ["", paint(f"{'sentences':>11}  {'strength':<{_BAR + 11}}  focus", _DIM)]
@@ -34,17 +67,18 @@ def explain_terminal(explanation: Explanation, *, colour: bool) -> str:
         lines.append(f"These are the weakest {_MOST_LINKS} of {len(by_strength)} links.")
     for link in [link for link in by_strength if link.weak][:_MOST_QUOTES]:
         lines += ["", paint(f"Weak link, sentences {link.sentence}-{link.sentence + 1}:", _RED)]
-        pair_of_spans = explanation.sentences[link.sentence - 1 : link.sentence + 1]
-        lines += [f"  {_line(explanation.text[start:end], 78)}" for start, end in pair_of_spans]
-    return "\n".join(lines)
+        both = explanation.sentence_texts[link.sentence - 1 : link.sentence + 1]
+        lines += [f"  {_line(sentence, _WIDTH - 2)}" for sentence in both]
+    return lines
 
 
-def _heading(explanation: Explanation) -> str:
+def _heading(explanation: Explanation, details: bool) -> str:
     prediction, label = _value(explanation.prediction, "z.2f"), _value(explanation.label, "g")
-    parts = ["not scored" if prediction is None else f"prediction {prediction}"]
+    word = "score" if explanation.checked else "prediction"
+    parts = ["not scored" if prediction is None else f"{word} {prediction}"]
     if label is not None:
         parts.append(f"label {label}")
-    if consistency := _value(explanation.consistency, ".0%"):
+    if details and (consistency := _value(explanation.consistency, ".0%")):
         parts.append(f"consistency {consistency}")
     return f"{_line(explanation.id)}: {', '.join(parts)}"
 

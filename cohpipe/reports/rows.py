@@ -6,7 +6,9 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import Any
 
 from cohpipe.errors import CohpipeError
 from cohpipe.files import write_output
@@ -66,20 +68,24 @@ def _check_suffix(suffix: str, what: str) -> None:
         )
 
 
-def _value(value: object) -> object:
-    """A value as JSON can hold it: NumPy's and torch's become Python's, and NaN becomes None."""
-    if hasattr(value, "tolist"):
+def json_value(value: Any) -> Any:
+    """A value as JSON can hold it: a dataclass is an object, and an undefined figure is None."""
+    if hasattr(value, "tolist"):  # NumPy's and torch's
         value = value.tolist()
+    if is_dataclass(value):
+        value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if value is None or isinstance(value, int):
-        return value
     if isinstance(value, Mapping):
-        return {_value(str(key)): _value(inner) for key, inner in value.items()}
+        return {str(key): json_value(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_value(inner) for inner in value]
-    text = str(value)
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+        return [json_value(inner) for inner in value]
+    return value if value is None or isinstance(value, int) else str(value)
+
+
+def _value(value: object) -> object:
+    value = json_value(value)
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _json(value: object) -> str:

@@ -1,0 +1,100 @@
+"""What an explanation means for the writer: what holds together, and where to revise."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.reports.pages import number
+
+TITLES = {
+    "off-topic": "Off topic",
+    "repeat": "Repeats",
+    "order": "Out of order",
+    "reference": "Unclear reference",
+    "hard-to-read": "Hard to read",
+}
+_SOUND = {
+    "topic": "Your sentences keep to their subject.",
+    "order": "Your sentences come in an order that a reader can follow.",
+    "repetition": "Your sentences do not repeat one another.",
+    "fluency": "Your sentences read smoothly.",
+}
+_PRAISED_FROM = 0.7  # a part can be middling all through a text, with no one sentence at fault
+_SHORTEST_STRETCH = 3
+_CONTENT_WORD = re.compile(r"[^\W\d_]{4,}")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A sentence to revise: a fault or, where none were looked for, the end of a weak link."""
+
+    sentence: int  # counted from 0
+    kind: str
+    title: str
+    message: str
+    probability: float | None = None
+
+
+def places(explanation: Explanation, most: int | None = None) -> list[Place]:
+    """In the order of the text. `most` keeps the surest, and then one for each sentence."""
+    if explanation.checked:
+        faults = sorted(explanation.faults, key=lambda fault: -fault.probability)
+        found = [
+            Place(f.sentence, f.kind, TITLES.get(f.kind, f.kind), f.message, f.probability)
+            for f in faults
+        ]
+    else:
+        links = sorted(explanation.links, key=lambda link: link.strength)
+        found = [_weak(link) for link in links if link.weak]
+    if most is not None:
+        surest: dict[int, Place] = {}
+        for place in found:
+            surest.setdefault(place.sentence, place)
+        found = list(surest.values())[:most]
+    return sorted(found, key=lambda place: place.sentence)
+
+
+def strengths(explanation: Explanation) -> list[str]:
+    """Only what the evidence bears out, so the list may be empty."""
+    faulty = {fault.part for fault in explanation.faults}
+    found = [
+        praise
+        for part, praise in _SOUND.items()
+        if part not in faulty and (explanation.parts.get(part) or 0) >= _PRAISED_FROM
+    ]
+    marked = {place.sentence for place in places(explanation)}
+    if explanation.faults:
+        edges = [-1, *sorted(marked), len(explanation.sentences)]
+        before, after = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
+        if after - before > _SHORTEST_STRETCH:
+            found.append(f"No fault was found in sentences {before + 2} to {after}.")
+    sound = [link for link in explanation.links if not marked & {link.sentence - 1, link.sentence}]
+    if link := max(filter(_shares_a_word, sound), key=lambda link: link.strength, default=None):
+        found.append(
+            f"Sentence {link.sentence + 1} picks up where sentence {link.sentence} leaves off: "
+            f"“{link.focus[0]}” returns in “{link.focus[1]}”."
+        )
+    return found
+
+
+def shown_score(value: float | str | None) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return number(value) if math.isfinite(value) else None
+
+
+def _weak(link: Link) -> Place:
+    message = (
+        f"The step from sentence {link.sentence} to sentence {link.sentence + 1} is among the "
+        "weakest in this text. Check that a reader can see how the second follows from the first."
+    )
+    return Place(link.sentence, "weak-link", "Weak link", message)
+
+
+def _shares_a_word(link: Link) -> bool:
+    first, second = (_CONTENT_WORD.findall(words.casefold()) for words in link.focus)
+    return not link.carried and any(
+        words[-1] in other for words, other in ((first, second), (second, first)) if words
+    )
