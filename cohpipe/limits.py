@@ -10,3 +10,12 @@ DOCUMENT_SECONDS = 30  # of processor time, likewise
 NESTING_DEPTH = 64
 ARCHIVE_BYTES = 4 * 2**30
 ARCHIVE_EXPANSION = 200  # unpacked size over packed size, checked past the first megabytes
+
+# The server's.
+REQUEST_BYTES = 4 * 10**6
+REQUEST_TEXTS = 1000
+SERVED_CHARACTERS = 100_000  # of one text, as every other request waits while it is scored
+WAITING_REQUESTS = 64
+UPLOAD_BYTES = 20 * 10**6
+UPLOAD_SECONDS = 120
+WAITING_UPLOADS = 8

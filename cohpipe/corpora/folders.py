@@ -44,6 +44,13 @@ def read_document(path: Path, spec: CorpusSpec) -> RawTable:
     return table_of(file.where, [RawRow(file.where, cells)], made_up=True)
 
 
+def read_upload(suffix: str, content: bytes) -> FileText:
+    """A document that is not on disk. `suffix` is that of a format of documents."""
+    file = _File(PurePath(f"upload{suffix}"), "The file", len(content), lambda: content)
+    with closing(Guard()) as guard:
+        return _text(file, CorpusSpec(), guard)
+
+
 def read_folder(folder: Path, spec: CorpusSpec) -> RawCorpus:
     return _read_files([_on_disk(path, folder) for path in walk(folder)], folder, spec)
 

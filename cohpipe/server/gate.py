@@ -82,7 +82,9 @@ class Gate:
             self._admit(scope, most)
             await self._app(scope, counted, secured)
         except HTTPException as refusal:
-            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            response = JSONResponse(
+                {"detail": refusal.detail}, refusal.status_code, refusal.headers
+            )
             await response(scope, receive, secured)
         except ClientDisconnect:
             pass

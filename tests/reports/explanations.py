@@ -1,8 +1,9 @@
 """Explanations made without a model, for the tests of the page and of the terminal form."""
 
 import re
+from dataclasses import replace
 
-from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.evaluation.explanation import PARTS, Explanation, Fault, Link
 
 TEXT = (
     "Our town should turn the old railway line into a public garden. The line has stood empty "
@@ -31,6 +32,27 @@ SEGMENTS = [0, 0, 0, 1, 1, 1, 1, 2, 2, 2]
 HOSTILE = "<script>alert(1)</script>{{ 7 * 191 }}{% raw %}\"'&amp;</style>\x1b[2J\x1b]0;x\x07"
 
 
+def laid_out(text, sentences):
+    return {
+        "sentences": sentences,
+        "sentence_texts": tuple(text[start:end] for start, end in sentences),
+        "paragraphs": tuple(text.count("\n\n", 0, start) for start, _ in sentences),
+        "paragraph_kinds": ("paragraph",) * len(sentences),
+    }
+
+
+def checked(explanation, *faults):
+    """As the ready scorer gives it. A fault is (sentence, kind, probability, part)."""
+    return replace(
+        explanation,
+        checked=True,
+        parts=dict(zip(PARTS, (0.91, 0.42, 1.0, None), strict=True)),
+        faults=tuple(
+            Fault(at, kind, p, f"Mend {kind} {at}.", part) for at, kind, p, part in faults
+        ),
+    )
+
+
 def garden():
     sentences = tuple(match.span() for match in re.finditer(r"\S[^.!]*[.!]", TEXT))
 
@@ -56,7 +78,7 @@ def garden():
         text=TEXT,
         prediction=3.4167,
         model="Scored by the model of fold 2, which did not train on this text.",
-        sentences=sentences,
+        **laid_out(TEXT, sentences),
         links=links,
         similarities=(0.74, 0.58, 0.55, 0.36, 0.61, 0.66, 0.81, 0.57, 0.47),
         theta=0.52,
@@ -74,7 +96,7 @@ def linked(text, pairs, **fields):
     )
     sentences = (pairs[0][0], *(second for _, second in pairs)) if pairs else ()
     defaults = {"id": "text", "prediction": 1.0, "model": "No model."}
-    return Explanation(text=text, sentences=sentences, links=links, **defaults | fields)
+    return Explanation(text=text, links=links, **laid_out(text, sentences) | defaults | fields)
 
 
 def hostile():
@@ -87,4 +109,11 @@ def hostile():
 
 
 EMPTY = Explanation("empty", "", None, "No model scored it.", flags=("the text is empty",))
-ONE_SENTENCE = Explanation("one", "It rains.", "low", "No run.", ((0, 9),), flags=("one sentence",))
+ONE_SENTENCE = Explanation(
+    "one",
+    "It rains.",
+    "low",
+    "No run.",
+    flags=("one sentence",),
+    **laid_out("It rains.", ((0, 9),)),
+)

@@ -19,18 +19,27 @@ PHONE = {"width": 375, "height": 740}
 
 @contextmanager
 def open_page(path):
-    """The page at desktop width. Leaving asserts that it logged no error and asked for nothing."""
+    """The page at desktop width. Leaving asserts that it logged no error and asked for nothing.
+
+    `path` may be the address of a test's own server, and the page may then ask that one.
+    """
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("no chromium on the PATH; on Debian, `apt-get install chromium`")
     playwright = pytest.importorskip("playwright.sync_api")
-    address = Path(path).resolve().as_uri()
+    served = str(path).startswith("http://")
+    address = path if served else Path(path).resolve().as_uri()
+
+    def own(url):
+        return url.startswith(address) if served else url.partition("#")[0] == address
+
     errors, requests = [], []
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium, args=ARGUMENTS)
         try:
-            # Offline, so that a faulty page's requests are seen but never sent.
-            page = browser.new_page(viewport=DESKTOP, offline=True)
+            # A faulty page's requests are seen but never sent.
+            page = browser.new_page(viewport=DESKTOP, offline=not served)
+            page.route(lambda url: not own(url), lambda route: route.abort())
             page.on("console", lambda entry: entry.type == "error" and errors.append(entry.text))
             page.on("pageerror", lambda error: errors.append(str(error)))
             page.on("request", lambda request: requests.append(request.url))
@@ -38,8 +47,9 @@ def open_page(path):
             yield page
         finally:
             browser.close()
-    others = [url for url in requests if url.partition("#")[0] != address]
+    others = [url for url in requests if not own(url)]
     assert not others, f"{path} asks for {others}"
+    errors = [each for each in errors if "responded with a status of 4" not in each]  # refusals
     assert not errors, f"{path} logs errors: {errors}"
 
 
