@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cohpipe.analysis.card import card_of
-from cohpipe.api.predict import in_group, predict_row, run_scorer
+from cohpipe.api.predict import in_group, predict_rows, run_scorer
 from cohpipe.api.request import Request
 from cohpipe.api.score import free_scorer, score_row
 from cohpipe.corpora.corpus import Document
@@ -41,9 +41,9 @@ class Service:
     ) -> None:
         self._request, self._fold, self._group = request, fold, group
         self._scorer = run_scorer(run, request, head) if run else free_scorer(request)
-        runs = [self._scorer.run] if isinstance(self._scorer, RunScorer) else []
+        runs = self._scorer.runs if isinstance(self._scorer, RunScorer) else ()
         self.cards = [card_of(each) for each in runs]
-        known = runs[0].record.groups if runs else ()
+        known = tuple(dict.fromkeys(name for each in runs for name in each.record.groups))
         if len(known) > 1 and group not in (None, *known):
             raise CohpipeError(f'{run} has no group "{group}". {suggest(str(group), known)}')
         self.groups = () if len(known) < 2 else known if group is None else (group,)
@@ -59,8 +59,7 @@ class Service:
         """The rows of `cohpipe score`, or of `cohpipe predict`."""
         if not isinstance(self._scorer, RunScorer):
             return list(map(score_row, documents, self._scorer.predict(documents)))
-        found = zip(documents, self._scorer.predict(documents, self._fold), strict=True)
-        return [predict_row(self._scorer.run, *pair) for pair in found]
+        return predict_rows(self._scorer, documents, self._scorer.predict(documents, self._fold))
 
     def explain(self, documents: Sequence[Document]) -> list[Explanation]:
         if isinstance(self._scorer, RunScorer):

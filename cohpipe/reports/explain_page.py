@@ -19,6 +19,7 @@ class TextView:
     def __init__(self, explanation: Explanation, most: int | None = None) -> None:
         self.explanation = explanation
         self.score = feedback.shown_score(explanation.prediction)
+        self.traits = {k: feedback.shown_score(v) for k, v in explanation.traits.items()}
         self.scored = bool(explanation.sentences)
         self.label = _label(explanation.label)
         self.places = feedback.places(explanation, most)

@@ -76,7 +76,9 @@ def _heading(explanation: Explanation, details: bool) -> str:
     prediction, label = _value(explanation.prediction, "z.2f"), _value(explanation.label, "g")
     word = "score" if explanation.checked else "prediction"
     parts = ["not scored" if prediction is None else f"{word} {prediction}"]
-    if label is not None:
+    if traits := explanation.traits.items():
+        parts = [f"{_line(name)} {_value(each, 'z.2f') or 'not scored'}" for name, each in traits]
+    elif label is not None:
         parts.append(f"label {label}")
     if details and (consistency := _value(explanation.consistency, ".0%")):
         parts.append(f"consistency {consistency}")

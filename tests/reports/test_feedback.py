@@ -1,6 +1,7 @@
 """Faults on the page and in the terminal, and the pages for a class."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import given
@@ -37,6 +38,15 @@ def test_the_page_marks_the_faults_sentence_and_folds_the_foci():
     assert "No faults found" in explain_page([checked(garden())])
     for unchecked in (garden(), checked(EMPTY)):
         assert not re.search("No faults|<details", explain_page([unchecked]))
+
+
+def test_every_trait_is_shown_everywhere():
+    traits = replace(garden(), traits={"Cohesion": 3.4167, "Syntax": 2.5, "Level": None})
+    heading = "railway-garden: Cohesion 3.42, Syntax 2.50, Level not scored"
+    assert explain_terminal(traits, colour=False).startswith(heading)
+    for page in (explain_page([traits]), *dict(class_pages([traits])).values()):
+        assert ">Syntax<" in page
+        assert ">2.50<" in page
 
 
 def test_a_writer_gets_the_surest_three_sentences_in_their_order():
