@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Small models are fastest on one thread, and the suite runs in several processes.
@@ -10,8 +11,32 @@ from hypothesis import settings
 
 from tests.support.commands import cli, write_csv
 
+# Each full collection walks the million objects of torch and transformers.
+gc.set_threshold(100_000, 50)
+# Only a power cut could tell, and the suite writes many thousands of files.
+os.fsync = lambda _: None
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+# Tests that share a costly fixture go to one worker. These groups start first, as they are longest.
+GROUPS = {
+    "forked": ("tests/reliability/", "tests/test_execution.py"),
+    "language": ("tests/preprocessing/language/",),
+}
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
+def pytest_collection_modifyitems(items):
+    def group(item):
+        named = (name for name, paths in GROUPS.items() if item.nodeid.startswith(paths))
+        return next(named, item.nodeid.partition("::")[0])
+
+    items.sort(key=lambda item: group(item) not in GROUPS)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -90,17 +90,6 @@ def test_a_mistake_names_its_fix(essays, small, flags, message):
     assert message in refusal("train", "--corpus", essays, "--recipe", small, *flags)
 
 
-def test_the_demo_encodes_once_and_beats_length():
-    found = cli("demo")
-    assert (computed(found["first"])["encode"], computed(found["second"])["encode"]) == (150, 0)
-    result = found["result"]
-    assert (
-        result["metrics"]["pearson"]["mean"]
-        > result["baselines"]["length"]["pearson"]["mean"] + 0.3
-    )
-    assert Path(found["page"]).is_file()
-
-
 def test_doctor_covers_every_part_of_every_recipe():
     recipes = cli("doctor", "--offline")["recipes"]
     assert set(recipes) == {"lite", "paper", "tiny"}

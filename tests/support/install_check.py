@@ -29,11 +29,18 @@ def installed(site):
 
 
 def run_demo(site):
-    elsewhere = {"cwd": site.parent, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    elsewhere = {
+        "cwd": site.parent,
+        "env": {**os.environ, "PYTHONPATH": str(site), "COHPIPE_CACHE": ""},
+    }
     stages = python("-c", "from cohpipe.settings.loading import STAGES; print(STAGES)", **elsewhere)
     assert Path(stages.strip()).is_relative_to(site), stages
     demo = json.loads(python(site / "bin" / "cohpipe", "-q", "demo", "--json", **elsewhere))
-    assert demo["second"]["steps"]["encode"]["reused"] == 150, demo
+    encoded = [demo[turn]["steps"]["encode"]["computed"] for turn in ("first", "second")]
+    assert encoded == [150, 0], demo
+    ours, length = demo["result"]["metrics"], demo["result"]["baselines"]["length"]
+    assert ours["pearson"]["mean"] > length["pearson"]["mean"] + 0.3, demo
+    assert (site.parent / demo["page"]).is_file(), demo
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 They are forked from a server that has imported the libraries once, so one starts in an instant.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -180,6 +181,8 @@ def _run(arguments, environment, folder, watch):
         if event in ("open", "os.rename", "os.remove") and str(details[0]).endswith(PARTIAL_SUFFIX):
             watch(event, Path(details[1] if event == "os.rename" else details[0]))
 
+    gc.set_threshold(100_000, 50)  # as in conftest.py
+    os.fsync = lambda _: None
     os.setsid()
     os.environ.clear()
     os.environ.update(environment)

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -87,11 +88,14 @@ def _run_module(path: Path) -> ModuleType:
     return module
 
 
+_tagger = cache(Tagger)  # its lexicon is read once in a process
+
+
 class GrammarParser:
     """A phrase's entity is its last noun. Roles come from word order: see `grammar.role`."""
 
     def __init__(self) -> None:
-        self._tagger = Tagger()
+        self._tagger = _tagger()
 
     def __call__(self, texts: Sequence[str], splits: Sequence[Split]) -> list[Parse]:
         return [self._document(Prose(*pair)) for pair in zip(texts, splits, strict=True)]
