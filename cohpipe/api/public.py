@@ -4,18 +4,18 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, Unpack, cast, overload
 
 from torch import Tensor
 from torch.utils.data import Dataset
 
 from cohpipe.api import preprocess as offline
 from cohpipe.api import training
-from cohpipe.api.options import Options, StrPath, to_request
+from cohpipe.api.options import Options, StrPath, listed, to_request
 from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
 from cohpipe.api.score import free_scorer
-from cohpipe.api.training import Result
+from cohpipe.api.training import Result, TraitResults
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
@@ -23,6 +23,7 @@ from cohpipe.inputs import INPUTS, steps_of
 from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
+from cohpipe.scoring.traits import TraitScorer
 from cohpipe.training.dataset import FeatureDataset
 
 
@@ -51,10 +52,17 @@ def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
     return offline.preprocess(to_request(corpus, None, options))[1]
 
 
+@overload
+def train(
+    corpus: object, labels: object = None, *, label_columns: None = None, **options: Any
+) -> Result: ...
+@overload
+def train(corpus: object, *, label_columns: Sequence[str], **options: Any) -> TraitResults: ...
 def train(
     corpus: object,
     labels: object = None,
     *,
+    label_columns: Sequence[str] | None = None,
     head: str = "entity",
     protocol: StrPath | None = None,
     seeds: int | None = None,
@@ -64,8 +72,14 @@ def train(
     folds_from: StrPath | None = None,
     cached_only: bool = False,
     **options: Unpack[Options],
-) -> Result:
-    """Cross-validate a head and store the run. `labels` goes with a list of texts."""
+) -> Result | TraitResults:
+    """Cross-validate a head and store the run. `labels` goes with a list of texts.
+
+    With `label_columns`, the run learns several traits, and `traits` has the result of each.
+    """
+    single = (labels, options.get("label_column"), options.get("rater_columns"))
+    if label_columns is not None and any(each is not None for each in single):
+        raise TypeError("`label_columns` names all the labels, so give no others.")
     counts = {"seeds": seeds, "folds": folds, "epochs": epochs}
     request = to_request(corpus, labels, options)
     request = request.with_settings(**{k: v for k, v in counts.items() if v is not None})
@@ -76,7 +90,10 @@ def train(
         folds_from=None if folds_from is None else Path(folds_from),
         cached_only=cached_only,
     )
-    return cast(Result, training.train(request, wanted))  # only a shard leaves a run unfinished
+    # Only a shard leaves a run unfinished.
+    if label_columns is None:
+        return cast(Result, training.train(request, wanted))
+    return cast(TraitResults, training.train_traits(request, wanted, listed(label_columns)))
 
 
 def dataset(
@@ -107,12 +124,18 @@ class Scorer:
     def __init__(self, scorer: RunScorer) -> None:
         self._scorer = scorer
 
+    @property
+    def traits(self) -> list[str]:
+        """The names given to `label_columns`; none for a run of one label."""
+        return list(self._scorer.traits) if isinstance(self._scorer, TraitScorer) else []
+
     def score(
         self, texts: object, *, group: str | None = None, fold: int | None = None
-    ) -> list[float]:
+    ) -> list[Any]:
         """A score for each text, NaN for an empty one. Doubts come as `CohpipeWarning`s.
 
-        With classes, the score is the expected class index, from 0.
+        With classes, the score is the expected class index, from 0. With `traits`, a text gets a
+        dict of each one's score.
         """
         return _scores(self.predict(texts, group=group, fold=fold))
 
@@ -134,7 +157,7 @@ class Scorer:
 
 
 def load(
-    run: StrPath | Result,
+    run: StrPath | Result | TraitResults,
     *,
     head: str | None = None,
     encoder: StrPath | None = None,
@@ -147,15 +170,20 @@ def load(
     folder has moved to. Features are taken from the cache where it has them; it is not written.
     """
     request = to_request([], None, {"encoder": encoder, "device": device, "cache": cache})
-    return Scorer(run_scorer(Path(run.run if isinstance(run, Result) else run), request, head))
+    folder = run.run if isinstance(run, Result | TraitResults) else run
+    return Scorer(run_scorer(Path(folder), request, head))
 
 
 def _texts_request(texts: object, options: Mapping[str, Any]) -> Request:
     return to_request([texts] if isinstance(texts, str) else texts, None, options)
 
 
-def _scores(predictions: Sequence[Prediction]) -> list[float]:
+def _scores(predictions: Sequence[Prediction]) -> list[Any]:
     for at, each in enumerate(predictions):
         if each.flags:
             warnings.warn(f"Text {at}: {'; '.join(each.flags)}.", CohpipeWarning, stacklevel=3)
-    return [math.nan if each.score is None else each.score for each in predictions]
+    return [{k: _score(v) for k, v in each.traits.items()} or _score(each) for each in predictions]
+
+
+def _score(found: Prediction) -> float:
+    return math.nan if found.score is None else found.score

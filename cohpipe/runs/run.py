@@ -15,6 +15,7 @@ from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum, read_sealed
 from cohpipe.runs.identity import Data, identity, trait_identity
 from cohpipe.runs.record import FORMAT, RunRecord
+from cohpipe.runs.subject import Subject
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -27,6 +28,10 @@ Columns = Mapping[str, NDArray[Any]]
 def model_file(group: int, fold: int, seed: int) -> str:
     """Groups go by number, as their names are users' text."""
     return f"models/group{group}-fold{fold}-seed{seed}.safetensors"
+
+
+def subject_file(group: int) -> str:
+    return f"subjects/group{group}.safetensors"
 
 
 def trait_folder(run: Path, trait: int, name: str) -> Path:
@@ -158,6 +163,17 @@ class Run:
         """For each document, a number that it shares with those that --fold-by and equal texts tie
         it to. None without --fold-by, and in format 1, which did not store its values."""
         return self.documents.get("cluster") if self.record.spec.fold_by else None
+
+    def training_texts(self, group: str) -> Columns:
+        """The rows of `documents` that a group's models were trained or tested on."""
+        table = self.documents
+        used = (table["group"] == group) & (table["sentences"] > 0)
+        return {name: column[used] for name, column in table.items()}
+
+    def subject(self, group: str) -> Subject | None:
+        """None in format 1, after fine-tuning, and for a group of very few texts."""
+        name = subject_file(self.record.groups.index(group))
+        return Subject.from_bytes(self._read(name)) if name in self.result["files"] else None
 
     def kept(self, group: str) -> list[tuple[int, int]]:
         """The fold and the seed of each stored model of a group."""

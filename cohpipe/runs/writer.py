@@ -101,12 +101,12 @@ class RunWriter:
                 write_atomically(path, content)
 
     def write_bundle(
-        self, bundle: str, content: Mapping[str, Any], models: Mapping[str, bytes]
+        self, bundle: str, content: Mapping[str, Any], tensors: Mapping[str, bytes]
     ) -> None:
         _require(self.folder, self.record.identity)  # it may have been removed and claimed anew
-        for name, weights in models.items():
-            self.write(self.folder / name, weights)
-        files = {name: checksum(weights) for name, weights in models.items()}
+        for name, stored in tensors.items():
+            self.write(self.folder / name, stored)
+        files = {name: checksum(stored) for name, stored in tensors.items()}
         record = {**self.stamp, **content, "files": files}
         with self._racing():
             write_sealed(self.folder / "bundles" / f"{bundle}.json", record)
@@ -167,7 +167,11 @@ class RunWriter:
         if not self.finished:
             return
         shutil.rmtree(self.folder / "bundles", ignore_errors=True)
-        for path in (*self.folder.glob(".*"), *self.folder.glob("models/.*")):
+        for path in (
+            *self.folder.glob(".*"),
+            *self.folder.glob("models/.*"),
+            *self.folder.glob("subjects/.*"),
+        ):
             if is_partial(path.name):
                 with suppress(OSError):
                     path.unlink()

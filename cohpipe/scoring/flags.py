@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.runs.run import Run
+from cohpipe.runs.subject import Subject
+from cohpipe.store.formats import Record
 
 EMPTY = "empty text"
 NO_PROSE = "no prose, only markup, code or tables"
@@ -34,20 +36,26 @@ class Usual:
     shortest: float  # the 1st percentile, in words
     longest: float  # the 99th
     single_sentences: bool  # whether a tenth or more had one sentence
+    subject: Subject | None
 
     @classmethod
-    def of(cls, words: NDArray[np.int64], sentences: NDArray[np.int64]) -> "Usual":
-        low, high = np.percentile(words, [1, 99])
-        return cls(float(low), float(high), bool(np.mean(sentences == 1) >= 0.1))
+    def of(cls, run: Run, group: str) -> "Usual":
+        texts = run.training_texts(group)
+        low, high = np.percentile(texts["words"], [1, 99])
+        single = bool(np.mean(texts["sentences"] == 1) >= 0.1)
+        return cls(float(low), float(high), single, run.subject(group))
 
 
-def flags(prose: Prose, usual: Usual | None) -> tuple[str, ...]:
+def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tuple[str, ...]:
     found, words, sentences = [], prose.word_count, prose.sentences
     if usual and not usual.shortest / 2 <= words <= usual.longest * 2:
         found.append(
             f"far {'shorter' if words < usual.shortest else 'longer'} than the training texts "
             f"({words} words, against {usual.shortest:.0f} to {usual.longest:.0f})"
         )
+    subject = usual.subject if usual else None
+    if subject and pooled and subject.unlike(pooled["document"], pooled["length"][:, 0]).item():
+        found.append("unlike the training texts in subject")
     if len(sentences) == 1 and not (usual and usual.single_sentences):
         found.append("one sentence")
     if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):

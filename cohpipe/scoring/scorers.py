@@ -78,6 +78,7 @@ class RunScorer:
                 )
         self._plan = replace(plan, root=None) if self._tuned else plan
         self.pipeline = Pipeline(self._plan, device, write=False)
+        self._usual = {group: Usual.of(run, group) for group in run.record.groups}
         self._ensembles: dict[Choice, Ensemble] = {}
         self._encoder_of: Choice | None = None
 
@@ -192,11 +193,10 @@ class RunScorer:
                     yield from self._apply(choice, members) if choice else ()
 
     def _apply(self, choice: Choice, members: list[tuple[int, Reading]]) -> Iterator[_Scored]:
-        table, used = self.run.documents, self._training_rows(choice.group)
-        usual = Usual.of(table["words"][used], table["sentences"][used])
+        usual = self._usual[choice.group]
         predictions = self._ensemble(choice).predict([r.pooled for _, r in members if r.pooled])
         for (at, reading), prediction in zip(members, predictions, strict=True):
-            raised = flags(reading.prose, usual) if reading.prose else ()
+            raised = flags(reading.prose, usual, reading.pooled) if reading.prose else ()
             yield at, reading, replace(prediction, id=reading.document.id, flags=raised)
 
     def _ensemble(self, choice: Choice) -> Ensemble:
@@ -217,15 +217,11 @@ class RunScorer:
                 parameter.copy_(weights[name])
         self._encoder_of = choice
 
-    def _training_rows(self, group: str) -> np.ndarray:
-        table = self.run.documents
-        return np.asarray((table["group"] == group) & (table["sentences"] > 0))
-
     def _with_theta(
         self, explained: Explanation, prediction: Prediction, group: str
     ) -> Explanation:
         """Theta of the text's own score or, without one, of its predicted score."""
-        record, table, rows = self.run.record, self.run.documents, self._training_rows(group)
+        record, table = self.run.record, self.run.training_texts(group)
         source, labels = "the training texts", table["label"]
         if record.task == "classification":
             name = record.class_name(explained.label) or str(prediction.prediction)
@@ -233,12 +229,12 @@ class RunScorer:
         elif record.task == "regression" and prediction.score is not None:
             scale = record.scales[group]
             own = explained.label if isinstance(explained.label, float) else prediction.score
-            points = np.array([scale.nearest(label) for label in labels[rows]])
+            points = np.array([scale.nearest(label) for label in labels])
             point = points[np.abs(points - own).argmin()]
             same, source = np.abs(labels - point) <= scale.step / 2, f"{source} scored {point:.15g}"
         else:
-            same = rows
-        theta = pooled_theta(table["similarity"][rows & same], table["sentences"][rows & same])
+            same = np.ones(len(labels), dtype=bool)
+        theta = pooled_theta(table["similarity"][same], table["sentences"][same])
         return (
             with_theta(explained, theta, source) if theta and explained.similarities else explained
         )

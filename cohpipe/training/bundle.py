@@ -12,7 +12,8 @@ from torch import Tensor
 
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.plan import Plan
-from cohpipe.runs.run import model_file
+from cohpipe.runs.run import model_file, subject_file
+from cohpipe.runs.subject import Subject
 from cohpipe.runs.writer import RunWriter
 from cohpipe.training.examples import Readout
 from cohpipe.training.folds import Fold
@@ -48,15 +49,19 @@ class Results:
 
     def __init__(self, bundle: Bundle, writer: RunWriter, readout: Readout) -> None:
         self._bundle, self._writer, self.readout = bundle, writer, readout
+        self._group = writer.record.groups.index(bundle.group.name)
         self._key = {"group": bundle.group.name, "fold": bundle.fold.number}
         self._content: dict[str, list[Any]] = {
             name: [] for name in ("predictions", "baselines", "curves", "models")
         }
-        self._models: dict[str, bytes] = {}
+        self._files: dict[str, bytes] = {}
 
     def add_baselines(self, part: str, baselines: Mapping[str, NDArray[np.float64]]) -> None:
         for name, predicted in baselines.items():
             self._content["baselines"] += self._rows(part, {"baseline": name}, prediction=predicted)
+
+    def add_subject(self, subject: Subject) -> None:
+        self._files[subject_file(self._group)] = subject.to_bytes()
 
     def add_model(
         self,
@@ -92,14 +97,14 @@ class Results:
             for at, each in enumerate(history.epochs)
         ]
         if record.protocol.keep == "all" or seed == record.protocol.first_seed:
-            model = (record.groups.index(self._bundle.group.name), self._bundle.fold.number, seed)
+            model = (self._group, self._bundle.fold.number, seed)
             self._content["models"].append(model)
             state = {**history.state, **buffers}
-            self._models[model_file(*model)] = save({k: v.contiguous() for k, v in state.items()})
+            self._files[model_file(*model)] = save({k: v.contiguous() for k, v in state.items()})
 
     def write(self, parameters: int, seconds: float) -> None:
         content = {**self._content, "parameters": parameters, "seconds": seconds}
-        self._writer.write_bundle(self._bundle.name, content, self._models)
+        self._writer.write_bundle(self._bundle.name, content, self._files)
 
     def _rows(self, part: str, key: Mapping[str, object], **columns: Any) -> list[dict[str, Any]]:
         """A row for each of the part's examples that has the trait's label."""

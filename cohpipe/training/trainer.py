@@ -23,6 +23,7 @@ from cohpipe.preprocessing.plan import Plan
 from cohpipe.progress import log, size
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
+from cohpipe.runs.subject import Subject
 from cohpipe.seeding import own_generator
 from cohpipe.training.bundle import HELD_OUT, Bundle, Results
 from cohpipe.training.closed_form import BASELINE_INPUTS, ClosedForm
@@ -91,10 +92,12 @@ class _Trainer:
         self._bundle, self._device, self._record, self._started = bundle, device, record, started
         self._protocol, self._head = record.protocol, find_head(record.head)
         self._inputs = model_inputs(self._head, record.protocol)
-        self._source, wholes = load_features(bundle.plan, bundle.group.items, self._inputs, device)
+        self._source, self._wholes = load_features(
+            bundle.plan, bundle.group.items, self._inputs, device
+        )
         self._parts = {k: bundle.group.examples.of(v) for k, v in bundle.fold.parts.items()}
         start = start_inputs(self._head, record.protocol)
-        self._closed = ClosedForm(wholes, bundle.group.targets, start, self._parts["train"])
+        self._closed = ClosedForm(self._wholes, bundle.group.targets, start, self._parts["train"])
         self._parameters = 0
         # For each trait that the group has, in the order of the bundle's writers.
         self._results = [
@@ -108,6 +111,9 @@ class _Trainer:
             for results, part in product(self._results, HELD_OUT):
                 baselines = self._closed.baselines(results.readout, self._parts[part])
                 results.add_baselines(part, baselines)
+            # A tuned encoder would read new texts otherwise than the cache has these.
+            if self._bundle.fold.number == 0 and self._record.kind != "finetune":
+                self._add_subject()
         first = self._model(seeds[0], {})
         buffers = self._closed.buffers(first, self._source)
         self._parameters = sum(each.numel() for each in first.parameters())
@@ -116,6 +122,15 @@ class _Trainer:
                 self._fit((seed,), buffers)
         for results in self._results:
             results.write(self._parameters, time.perf_counter() - self._started)
+
+    def _add_subject(self) -> None:
+        originals = np.unique(self._bundle.group.examples.rows[:, 0])
+        vectors, lengths = (
+            self._wholes[k][originals].double().numpy() for k in ("document", "length")
+        )
+        if subject := Subject.of(vectors, lengths[:, 0]):
+            for results in self._results:
+                results.add_subject(subject)
 
     def _fit_stacked(self, buffers: dict[str, Tensor]) -> bool:
         try:

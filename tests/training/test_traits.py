@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+import cohpipe
 from cohpipe.heads.objective import trait_losses
 from cohpipe.preprocessing.steps.pool import PoolStep
 from cohpipe.runs.run import Run
@@ -98,6 +99,16 @@ def test_explain_analyze_and_compare_take_the_run(result, flags, trained):
     assert list(compared) == ["label"]
     means = [each["mean"] for each in compared["label"]["runs"]]
     assert means[0] == pytest.approx(result["traits"]["label"]["metrics"]["pearson"]["mean"])
+
+
+def test_python_trains_and_scores_traits(table, trained, small):
+    options = {"recipe": small, "cache": trained / "cache", "folds": 2, "seeds": 1, "epochs": 1}
+    result = cohpipe.train(table, label_columns=["level", "label"], head="mean", **options)
+    scorer, texts = cohpipe.load(result), [table[0]["text"], table[1]["text"]]
+    assert scorer.traits == list(result.traits) == ["level", "label"]
+    alone = cohpipe.load(result.traits["label"]).score(texts)
+    assert [each["label"] for each in scorer.score(texts)] == alone
+    assert scorer.predict(texts)[0].traits["level"].prediction in ("low", "high")
 
 
 def test_a_finished_run_is_found_and_its_traits_cannot_be_swapped(result, flags):
