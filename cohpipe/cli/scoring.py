@@ -96,7 +96,7 @@ def _checked(request: Request, out: Path | None, run: Path | None = None) -> Req
 
 
 def _with_interval(metric: str, found: Mapping[str, Any]) -> str:
-    units = metric == "rmse"
+    units = metric.endswith("rmse")
     return f"{metric} {figure(found['mean'], units=units)} {span(found['interval'], units=units)}"
 
 

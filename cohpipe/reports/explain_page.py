@@ -18,10 +18,9 @@ class TextView:
 
     def __init__(self, explanation: Explanation, most: int | None = None) -> None:
         self.explanation = explanation
-        self.score = feedback.shown_score(explanation.prediction)
-        self.traits = {k: feedback.shown_score(v) for k, v in explanation.traits.items()}
+        self.scores = feedback.shown_scores(explanation)
         self.scored = bool(explanation.sentences)
-        self.label = _label(explanation.label)
+        self.label = feedback.shown_label(explanation)
         self.places = feedback.places(explanation, most)
         self.non_prose = marked_text.non_prose_count(explanation)
         self.opening = " ".join(explanation.sentence_texts[:3]) or explanation.text
@@ -87,9 +86,3 @@ def _consistency_plot(explanation: Explanation) -> Markup | None:
         rule=None if theta is None else Rule(f"θ = {number(theta)}", theta),
         marked_name="Shift of focus" if any(shifts) else "",
     )
-
-
-def _label(value: float | str | None) -> str | None:
-    """As the corpus has it: 3 and 3.5, without a prediction's two decimals."""
-    shown = feedback.shown_score(value)
-    return shown if shown is None or isinstance(value, str) else shown.rstrip("0").rstrip(".")

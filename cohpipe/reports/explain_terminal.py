@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textwrap import wrap
 
 from cohpipe.evaluation.explanation import Explanation, Link
-from cohpipe.reports.feedback import places
+from cohpipe.reports.feedback import places, shown_label, shown_scores
 from cohpipe.reports.marked_text import non_prose_count
 from cohpipe.reports.rows import plain
 
@@ -73,21 +73,19 @@ def _links(explanation: Explanation, paint: Callable[[str, str], str]) -> list[s
 
 
 def _heading(explanation: Explanation, details: bool) -> str:
-    prediction, label = _value(explanation.prediction, "z.2f"), _value(explanation.label, "g")
     word = "score" if explanation.checked else "prediction"
-    parts = ["not scored" if prediction is None else f"{word} {prediction}"]
-    if traits := explanation.traits.items():
-        parts = [f"{_line(name)} {_value(each, 'z.2f') or 'not scored'}" for name, each in traits]
-    elif label is not None:
-        parts.append(f"label {label}")
+    parts = [
+        _line(f"{name} not scored" if score is None else f"{name or word} {score}")
+        for name, score in shown_scores(explanation).items()
+    ]
+    if (label := shown_label(explanation)) is not None:
+        parts.append(f"label {_line(label)}")
     if details and (consistency := _value(explanation.consistency, ".0%")):
         parts.append(f"consistency {consistency}")
     return f"{_line(explanation.id)}: {', '.join(parts)}"
 
 
-def _value(value: float | str | None, form: str) -> str | None:
-    if isinstance(value, str):
-        return _line(value)
+def _value(value: float | None, form: str) -> str | None:
     return None if value is None or not math.isfinite(value) else format(value, form)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cohpipe.evaluation.explanation import Explanation, Link
-from cohpipe.reports.pages import number
 
 TITLES = {
     "off-topic": "Off topic",
@@ -79,10 +78,25 @@ def strengths(explanation: Explanation) -> list[str]:
     return found
 
 
-def shown_score(value: float | str | None) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    return number(value) if math.isfinite(value) else None
+def shown_scores(explanation: Explanation) -> dict[str, str | None]:
+    """Each trait's prediction as it is printed or, without traits, the only one, under ""."""
+
+    def shown(value: float | str | None) -> str | None:
+        if value is None or isinstance(value, str):
+            return value
+        minute = 0 < abs(value) < 0.001 and not explanation.parts  # labels may have any unit
+        return format(value, ".2e" if minute else "z.2f") if math.isfinite(value) else None
+
+    scores = explanation.traits or {"": explanation.prediction}
+    return {name: shown(value) for name, value in scores.items()}
+
+
+def shown_label(explanation: Explanation) -> str | None:
+    """As the corpus has it: 3 and 3.5. A run of several traits has no one label."""
+    label = None if explanation.traits else explanation.label
+    if label is None or isinstance(label, str):
+        return label
+    return f"{label:.10g}" if math.isfinite(label) else None
 
 
 def _weak(link: Link) -> Place:

@@ -182,11 +182,11 @@ def test_openapi_has_the_routes_and_no_page_that_loads_from_elsewhere(client):
 def test_a_fault_in_a_lightly_edited_sentence_is_neither_gone_nor_new():
     def check(score, *sentences):
         marked = [{"title": "Off topic", "sentence": each} for each in sentences]
-        return Check(figures={"score": score}, marked=marked)
+        return Check(figures={"": score}, marked=marked)
 
     found = changes(
         check(0.504, "My phone needs a battery.", "Rates rose."),
         check(0.626, "Cats purr.", "My old phone needs a battery."),
     )
-    assert found.moved == {"score": 0.13}
+    assert found.moved == {"": 0.13}
     assert [each.sentence for each in found.gone + found.new] == ["Rates rose.", "Cats purr."]
