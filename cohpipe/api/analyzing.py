@@ -172,6 +172,7 @@ def _read_again(run: Run, request: Request, traits: Sequence[str]) -> Corpus:
     same_format = Path(request.spec.corpus).suffix == Path(stored.corpus).suffix
     kept = CorpusSpec(
         sheet=stored.sheet if same_format else None,
+        encoding=stored.encoding if same_format else None,
         scale=stored.scale,
         label_order=stored.label_order,
         task=stored.task,
