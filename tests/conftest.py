@@ -27,7 +27,6 @@ GROUPS = {
 }
 
 
-@pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
 def pytest_collection_modifyitems(items):
     def group(item):
         named = (name for name, paths in GROUPS.items() if item.nodeid.startswith(paths))

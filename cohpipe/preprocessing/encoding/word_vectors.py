@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.encoding import pretrained
+from cohpipe.preprocessing.encoding.pretrained import encoder_of
 from cohpipe.preprocessing.encoding.subwords import Tokenizer
 from cohpipe.progress import log
 from cohpipe.settings.recipe import Recipe
@@ -18,14 +18,13 @@ class EmbeddingMeans:
     """The mean of the encoder's input embeddings over a word's subwords."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._tokenizer = Tokenizer(pretrained.load_tokenizer(recipe), lowercase=False)
-        self._embeddings = pretrained.load_model(recipe).get_input_embeddings().weight.numpy()
+        source = encoder_of(recipe)
+        self._tokenizer = Tokenizer(source, lowercase=False)
+        self._embeddings = source.model().get_input_embeddings().weight.detach().numpy()
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
-        ends = np.cumsum([*map(len, words)], dtype=np.int32)
-        spans = np.stack([np.append(np.int32(0), ends[:-1]), ends], axis=1)
-        subwords = self._tokenizer("".join(words), spans).sentences
-        return np.stack([self._embeddings[list(ids)].mean(0) for ids in subwords])
+        subwords = (list(self._tokenizer.sentence(word)) for word in words)
+        return np.stack([self._embeddings[ids].mean(0) for ids in subwords])
 
 
 class VectorFile:
