@@ -25,8 +25,8 @@ def test_one_essay_scores_alike_in_every_format(small):
     Path("essay").mkdir()
     for name in FORMS:
         shutil.copy(SAVED / name, "essay")
-    plain = re.sub(r"(?m)^#+ |\\", "", (SAVED / "essay.md").read_text("utf-8"))
-    Path("essay/plain.txt").write_text(plain.replace("*most*", r"\*most\*"), "utf-8")
+    plain = re.sub("(?m)^#+ ", "", (SAVED / "essay.md").read_text("utf-8"))
+    Path("essay/plain.txt").write_text(plain, "utf-8")
     Path("essay/scan.pdf").write_bytes(pdf(SCAN))
     cli("score", "--corpus", "essay", "--recipe", small, "--out", "scores.jsonl")
     rows = {row["id"]: row for row in exported("scores.jsonl")}
