@@ -52,3 +52,10 @@ def test_todays_keys_find_the_cache(expected):
     """With the splitter's and the tagger's versions of constraints.txt, which are in the keys."""
     done = cohpipe.preprocess(expected["texts"], recipe="tiny", layers=[1])
     assert [step.computed for step in done.steps.values()] == [0, 0, 0, 0]
+
+
+def test_the_command_that_made_the_run_finds_it_finished(expected):
+    labels = Run("run").documents["label"].tolist()
+    options = {"recipe": "tiny", "layers": [1], "settings": {"width": 4}, "out": "run"}
+    result = cohpipe.train(expected["texts"], labels, folds=2, seeds=1, epochs=2, **options)
+    assert result.bundles_trained == 0

@@ -52,12 +52,29 @@ def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
     return offline.preprocess(to_request(corpus, None, options))[1]
 
 
+class _TrainOptions(Options, total=False):
+    head: str
+    protocol: StrPath | None
+    seeds: int | None
+    folds: int | None
+    epochs: int | None
+    out: StrPath | None
+    folds_from: StrPath | None
+    cached_only: bool
+
+
 @overload
 def train(
-    corpus: object, labels: object = None, *, label_columns: None = None, **options: Any
+    corpus: object,
+    labels: object = None,
+    *,
+    label_columns: None = None,
+    **options: Unpack[_TrainOptions],
 ) -> Result: ...
 @overload
-def train(corpus: object, *, label_columns: Sequence[str], **options: Any) -> TraitResults: ...
+def train(
+    corpus: object, *, label_columns: Sequence[str], **options: Unpack[_TrainOptions]
+) -> TraitResults: ...
 def train(
     corpus: object,
     labels: object = None,

@@ -96,13 +96,13 @@ def train_traits(
     if not done.finished:
         return Share(str(done.folder), done.bundles, done.trained)
     summaries = [_summary(run) for run in open_runs(done.folder)]
-    effort = vars(_effort(done, started))
+    effort = _effort(done, started)
     results = (
-        Result(**vars(summary), **effort | {"skipped": list(trait.skipped)})
+        Result(**vars(summary), **vars(replace(effort, skipped=list(trait.skipped))))
         for summary, trait in zip(summaries, experiment.corpus.traits, strict=True)
     )
     return TraitResults(
-        **effort, run=str(done.folder), traits=dict(zip(columns, results, strict=True))
+        **vars(effort), run=str(done.folder), traits=dict(zip(columns, results, strict=True))
     )
 
 

@@ -56,8 +56,8 @@ class Experiment:
         def settle(protocol: Protocol) -> Protocol:
             if protocol.train_precision == "auto":
                 encoded = self.plan.recipe.precision
-                follows = tuning and encoded != "int8"  # which has no gradients
-                precision = encoded if follows else fastest_precision(device)
+                # int8 has no gradients.
+                precision = encoded if tuning and encoded != "int8" else fastest_precision(device)
                 protocol = replace(protocol, train_precision=precision)
             return replace(protocol, bundle_seeds=1) if tuning else protocol
 
