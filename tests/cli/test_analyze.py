@@ -18,8 +18,9 @@ HOSTILE = "=1+1 <script>alert(1)</script> {{ 7*7 }} \x1b[31m"
 SHOWN = HOSTILE.replace("\x1b", "␛")
 
 
-def analyze(run, cache, *flags, out="report.html"):
-    return cli("analyze", run, "--out", out, "--cache", cache, "--sample", 4, *flags)
+def analyze(run, cache, *flags, out="report.html", sample=0):
+    """Without a `sample`, texts that the cache has need no encoder."""
+    return cli("analyze", run, "--out", out, "--cache", cache, "--sample", sample, *flags)
 
 
 def read_csv(path):
@@ -49,7 +50,7 @@ def report(trained, rows, tmp_path_factory):
     ]
     flags = ["--corpus", write_csv(folder / "moved.csv", wider[::-1]), "--rater-columns", "r1,r2"]
     flags += ["--traits", "Style", "--subgroup", "side", "--subgroup", "r2,style"]
-    return analyze(trained / "run", trained / "cache", *flags, out=folder / "report.html")
+    return analyze(trained / "run", trained / "cache", *flags, out=folder / "report.html", sample=4)
 
 
 @pytest.fixture(scope="module")
@@ -87,9 +88,10 @@ def test_columns_follow_their_texts_whatever_the_order_of_the_rows(report, teste
     assert report["raters"][0]["exact"] == pytest.approx(1 / 3)
 
 
-def test_foci_and_consistency_agree_with_explain(report, trained):
-    flags = ["--corpus", trained / "essays.csv", "--cache", trained / "cache"]
-    explained = [d for d in cli("explain", trained / "run", *flags)["documents"] if d["label"] == 3]
+def test_foci_and_consistency_agree_with_explain(report, trained, rows):
+    best = write_csv(Path("best.csv"), [row for row in rows if int(row["label"]) == 3])
+    flags = ["--corpus", best, "--cache", trained / "cache"]
+    explained = cli("explain", trained / "run", *flags)["documents"]
     row = report["consistency"][2]
     assert row["theta"] == pytest.approx(explained[0]["theta"], abs=1e-4)
     assert row["mean"] == pytest.approx(np.mean([each["consistency"] for each in explained]))
@@ -131,7 +133,7 @@ def test_every_table_is_a_csv_file_or_has_a_reason(report):
 def test_an_empty_cache_gives_the_same_report_and_stays_empty(report, trained, workdir):
     Path("report-tables").mkdir()
     Path("report-tables/subgroups.csv").write_text("from an earlier report")
-    again = analyze(trained / "run", "empty", "--sample", 0)
+    again = analyze(trained / "run", "empty")
     assert (again["foci"], again["confusion"]) == (report["foci"], report["confusion"])
     assert "--sample 0" in again["not_applicable"]["probes"]
     assert not Path("empty").exists()
@@ -174,15 +176,15 @@ def test_copies_of_a_text_are_matched_by_id_first():
     assert pair_up(ours, theirs) == [(0, 6), (1, 5)]
 
 
-def test_users_text_stays_text_in_a_browser_and_a_spreadsheet(fit, rows):
+def test_pages_fit_a_phone_and_users_text_stays_text(fit, rows, report):
     kinds = [HOSTILE, "-x", "@" + "y" * 200]
     hostile = [
         {"id": f"{HOSTILE}{n}", "text": f"{HOSTILE} {row['text']}", "label": kinds[n % 3]}
         | {HOSTILE: kinds[n % 2]}
-        for n, row in enumerate(rows[:18])
+        for n, row in enumerate(rows[:12])
     ]
     run = fit(write_csv(Path("odd.csv"), [*hostile, {**hostile[0], "id": "none", "text": ""}]))
-    found = analyze(run, "cache", "--subgroup", HOSTILE, "--against", run)
+    found = analyze(run, "cache", "--subgroup", HOSTILE, "--against", run, sample=1)
     assert "no order" in found["not_applicable"]["middle_bias"]
     for path in Path("report-tables").iterdir():
         for cell in (cell for row in read_csv(path) for cell in row.values()):
@@ -193,10 +195,7 @@ def test_users_text_stays_text_in_a_browser_and_a_spreadsheet(fit, rows):
         assert SHOWN in page.locator("#worst_errors .begins").first.text_content()
         assert_fits_a_phone(page)
         assert SHOWN in page.locator("#subgroups thead").text_content()
-
-
-def test_the_full_page_opens_in_a_browser(report):
-    with open_page(report["page"]) as page:
+        page.set_content(Path(report["page"]).read_text("utf-8"))  # saves starting a second browser
         assert page.locator(".part").count() == 16
         assert page.locator(".absent").count() == len(report["not_applicable"]) - 1
         assert_fits_a_phone(page)
@@ -225,11 +224,11 @@ def test_overlapping_folds_count_a_document_once(fit, rows, workdir):
 @pytest.mark.parametrize(("column", "scores"), [("label", ["a", "b"]), ("author", ["all"])])
 def test_a_shuffle_test_has_no_labels_to_confuse(fit, rows, trained, column, scores):
     bare = [
-        {"text": row["text"], column: "ab"[n % 2], "year": n % 3} for n, row in enumerate(rows[:12])
+        {"text": row["text"], column: "ab"[n % 2], "year": n % 3} for n, row in enumerate(rows[:8])
     ]
     corpus = write_csv(Path("bare.csv"), bare)
     run = fit(corpus, "--permutations", 2, command="shuffle-test")
-    found = analyze(run, "cache", "--subgroup", column, "--against", run)
+    found = analyze(run, "cache", "--subgroup", column, "--against", run, sample=1)
     assert "predicts no label" in found["not_applicable"]["confusion"]
     accuracy = np.mean([row["accuracy"] for row in found["subgroups"]])
     assert accuracy == pytest.approx(found["results"][0]["accuracy"])
@@ -241,7 +240,7 @@ def test_a_shuffle_test_has_no_labels_to_confuse(fit, rows, trained, column, sco
 def test_a_fine_tuned_run_is_probed_with_its_own_encoders(fit, rows):
     run = fit(write_csv(Path("few.csv"), rows[:12]), "--unfreeze", 1, command="finetune")
     table = Run(run).predictions
-    for row in analyze(run, "cache")["probe_texts"]:
+    for row in analyze(run, "cache", sample=2)["probe_texts"]:
         [stored] = table["prediction"][(table["id"] == row["id"]) & (table["part"] == "test")]
         assert row["original"] == pytest.approx(stored, abs=1e-2)
 
@@ -250,5 +249,5 @@ def test_a_users_head_is_imported_only_when_named(fit, essays, workdir, monkeypa
     Path("analysed_head.py").write_text("from cohpipe.heads.mean import Mean\nclass Own(Mean): ...")
     monkeypatch.syspath_prepend(workdir)
     run = fit(essays, head="analysed_head:Own")
-    assert "--head analysed_head:Own" in analyze(run, "cache")["not_applicable"]["probes"]
-    assert analyze(run, "cache", "--head", "analysed_head:Own")["probes"]
+    assert "--head analysed_head:Own" in analyze(run, "cache", sample=1)["not_applicable"]["probes"]
+    assert analyze(run, "cache", "--head", "analysed_head:Own", sample=1)["probes"]

@@ -95,7 +95,7 @@ def test_analyze_gives_the_lead_wherever_compare_does(train, rows, first):
     ]
 
 
-def test_a_run_with_clusters_has_their_interval_and_both_warnings(train, rows):
+def test_a_run_with_clusters_has_their_interval_and_its_pooled_figure(train, rows):
     shifted = [
         row | {"prompt": at % 3, "label": int(row["label"]) + 9 * (at % 3)}
         for at, row in enumerate(rows)
@@ -108,9 +108,11 @@ def test_a_run_with_clusters_has_their_interval_and_both_warnings(train, rows):
     high = stats.ttest_1samp(folds, 0).confidence_interval().high
     assert report["runs"][0]["interval"][1] == pytest.approx(high, rel=0.1)
     assert report["runs"][0]["pooled"] == pytest.approx(np.sqrt(squares[tested].mean()))
-    warnings = " ".join(json.loads(Path(run, "metrics.json").read_text())["warnings"])
-    assert "with all folds pooled" in warnings
-    assert "3 clusters" in warnings
+    assert "3 clusters" in " ".join(report["notes"])
+    stored = json.loads(Path(run, "metrics.json").read_text())
+    pooled = stats.pearsonr(table["label"][tested], table["prediction"][tested]).statistic
+    assert stored["pooled"]["pearson"]["mean"] == pytest.approx(pooled, abs=1e-5)
+    assert "3 clusters" in stored["warnings"][-1]
 
 
 def test_other_documents_are_refused(train, rows, first):

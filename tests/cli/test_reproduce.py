@@ -3,11 +3,14 @@
 import csv
 import io
 from contextlib import chdir
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from cohpipe.corpora.corpus import CorpusSpec
+from cohpipe.corpora.read import read_corpus
 from cohpipe.experiments.catalogue import tables
 from cohpipe.runs.run import Run
 from tests.support import layouts
@@ -16,39 +19,54 @@ from tests.support.small_models import make_benepar, make_coreference, make_stan
 
 QUICK = ["--seeds", 1, "--epochs", 1, "--folds", 1, "--set", "depth=1", "--set", "width=8"]
 TWO_SEEDS = [*QUICK, "--seeds", 2]
-GCDC_TRAIN, GCDC_TEST, PER_PROMPT = 12, 6, 9
+# Each group of each row trains a model of its own, so the corpora have as few as a check needs.
+GROUPS = {"gcdc": ["Yahoo", "Clinton"], "toefl": ["P1"], "nyt": ["all"]}
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, xlnet, bert):
-    """A folder with the three corpora under ./data, each preprocessed once, gcdc last."""
-    folder = tmp_path_factory.mktemp("project")
-    texts = layouts.distinct_texts(72)
-    layouts.write_gcdc(folder / "data" / "gcdc", texts, (GCDC_TRAIN, GCDC_TEST))
-    layouts.write_toefl(folder / "data" / "toefl", texts, PER_PROMPT)
-    layouts.write_nyt(folder / "data" / "nyt", texts[:20])
-    for part, first in (("train", 0), ("valid", 3), ("test", 6)):
-        ids = [
-            [1000 + prompt * PER_PROMPT + first + at, prompt + 1]
-            for prompt in range(8)
-            for at in range(3)
-        ]
+    """A folder with the three corpora under ./data, each preprocessed once, nyt last.
+
+    ./whole has gcdc and toefl with every group. All share their texts, which are encoded once.
+    """
+    folder, texts = tmp_path_factory.mktemp("project"), layouts.distinct_texts(18)
+    layouts.write_gcdc(folder / "data" / "gcdc", texts * 2, (12, 6), domains=GROUPS["gcdc"])
+    layouts.write_gcdc(folder / "whole" / "gcdc", texts * 4, (12, 6))
+    layouts.write_toefl(folder / "data" / "toefl", texts, 9, prompts=GROUPS["toefl"])
+    layouts.write_toefl(folder / "whole" / "toefl", texts * 4, 9)
+    layouts.write_nyt(folder / "data" / "nyt", texts)
+    for part, first in (("train", 1000), ("valid", 1003), ("test", 1006)):
+        ids = [[first + at, 1] for at in range(3)]
         path = folder / "folds" / f"ids_{part}_fold_0.csv"
         layouts.write_csv(path, [["essay_id", "prompt"], *ids])
-    models = ["--encoder", xlnet, "--set", "precision=float32"]
-    models += ["--set", f"splitter_model={make_stanza(tmp_path_factory.mktemp('stanza'))}"]
-    models += ["--set", f"parser_model={make_benepar(tmp_path_factory.mktemp('benepar'))}"]
-    models += ["--set", f"coreference_model={make_coreference(folder, bert)}"]
+    settings = {
+        "precision": "float32",
+        "splitter_model": make_stanza(tmp_path_factory.mktemp("stanza")),
+        "parser_model": make_benepar(tmp_path_factory.mktemp("benepar"), steps=20),
+        "coreference_model": make_coreference(tmp_path_factory.mktemp("coreference"), bert),
+    }
+    models = [f"--set={name}={value}" for name, value in settings.items()]
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
         patch.delenv("COHPIPE_CACHE", raising=False)
-        for corpus in ("nyt", "toefl", "gcdc"):
-            cli("preprocess", "--corpus", corpus, *models)
+        for corpus in GROUPS:
+            cli("preprocess", "--corpus", corpus, "--encoder", xlnet, *models)
     return folder
 
 
 @pytest.fixture
 def inside(project, workdir, monkeypatch):
     monkeypatch.chdir(project)
+
+
+@pytest.fixture
+def only(monkeypatch):
+    """Cuts a table down to the named rows."""
+
+    def cut(name, *kept):
+        rows = tuple(row for row in tables()[name].rows if row.name in kept)
+        monkeypatch.setitem(tables(), name, replace(tables()[name], rows=rows))
+
+    return cut
 
 
 def flags(table):
@@ -75,8 +93,7 @@ def test_mistakes_name_their_fix():
 
 
 def test_bare_train_follows_preprocess(inside):
-    quick = ["--seeds", 1, "--epochs", 1, "--folds", 2]
-    entity, centroid = (cli("train", "--head", head, *quick) for head in ("entity", "centroid"))
+    entity, centroid = (cli("train", "--head", head, *QUICK) for head in ("entity", "centroid"))
     assert not any(computed(entity).values())
     assert computed(centroid)["split"] == computed(centroid)["parse"] == 0
     for report, window in ((entity, "pair"), (centroid, "sentence")):
@@ -85,16 +102,22 @@ def test_bare_train_follows_preprocess(inside):
             "paper",
             window,
         )
-        assert set(report["groups"]) == set(layouts.DOMAINS)
+        assert Run(report["run"]).record.corpus == "nyt"
+
+
+@pytest.mark.parametrize(("name", "corpus"), [("2022-5", "gcdc"), ("2022-3", "toefl")])
+def test_the_catalogue_names_the_groups_as_they_are_read(inside, name, corpus):
+    read = read_corpus(CorpusSpec(corpus, data=f"whole/{corpus}"))
+    assert {each.group for each in read.documents} == set(tables()[name].groups)
 
 
 @pytest.mark.parametrize("name", list(tables()))
 def test_every_table_runs(inside, name):
     table = tables()[name]
     report = cli("reproduce", name, *flags(name))
-    assert report["corpus"] == (table.corpus or "gcdc")
+    assert report["corpus"] == (table.corpus or "nyt")
     assert report["same_task"] == (table.corpus is not None)
-    assert report["setup"]["groups"] == list(table.groups or layouts.DOMAINS)
+    assert report["setup"]["groups"] == GROUPS[report["corpus"]]
     assert (report["setup"]["folds_source"] == "the authors' folds") == (table.corpus == "toefl")
     for row, spec in zip(report["rows"], table.rows, strict=True):
         assert row["status"] == "trained"
@@ -125,7 +148,7 @@ def test_a_row_and_a_plain_train_share_one_run(inside):
 
 def test_the_t_test_agrees_with_scipy(inside):
     tested = 0
-    for row in cli("reproduce", "2022-2", *TWO_SEEDS)["rows"]:
+    for row in cli("reproduce", "2022-2", "--data", "whole/gcdc", *TWO_SEEDS)["rows"]:
         if row["sd"]:
             seeds = row["mean"] + np.array([-1, 1]) * row["sd"] / np.sqrt(2)
             expected = stats.ttest_1samp(seeds, row["published"]["mean"]).pvalue
@@ -140,19 +163,22 @@ def test_the_printed_table_sets_ours_beside_the_published(inside):
     assert lines["entity"]["published"] == "58.9"
     assert lines["entity (published)"]["Clinton"] == "64.2 (0.4)"
     assert lines["parseq"]["published"] == "55.7"
+    assert "so it is not tested" in text
     for words in ("1 fold (seeded folds", "Recipe paper", "protocol paper", "Word vectors: the"):
         assert words in text
     assert "optimistic" not in text
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "latex"])
-def test_the_optimistic_column_is_labelled(inside, form):
+def test_the_optimistic_column_is_labelled(inside, only, form):
+    only("2022-4", "entity")
     text = invoke("reproduce", "2022-4", *QUICK, "--report-test-best", "--format", form).stdout
     assert text.count("best on test (optimistic)") == 1
     assert "77.52 (0.42)" in text
 
 
-def test_the_2020_tables_train_30_epochs_under_the_paper_protocol(inside):
+def test_the_2020_tables_train_30_epochs_under_the_paper_protocol(inside, only):
+    only("2020-2", "mean, sentence window", "context-attention")
     command = ["reproduce", "2020-2", "--corpus", "nyt", "--seeds", 1, "--set", "width=8"]
     command += ["--set", "patience=1", "--set", "learning_rate=0"]
     assert cli(*command)["setup"]["epochs"] == [30, 40]  # context-attention keeps its own
@@ -160,7 +186,8 @@ def test_the_2020_tables_train_30_epochs_under_the_paper_protocol(inside):
     assert cli(*command, "--protocol", "compact")["setup"]["epochs"] == [20]
 
 
-def test_other_labels_are_not_tested_against_the_paper(inside):
+def test_other_labels_are_not_tested_against_the_paper(inside, only):
+    only("2022-2", "unified")
     report = cli("reproduce", "2022-2", "--label-column", "labelM", *QUICK)
     assert not report["same_task"]
 
@@ -174,9 +201,10 @@ def test_a_shard_says_what_is_unfinished(inside, tmp_path):
 
 
 def test_another_corpus_marks_the_published_figures_and_rows_keep_their_settings(
-    workdir, rows, small
+    workdir, rows, small, only
 ):
-    corpus = write_csv(workdir / "essays.csv", rows[:20])
+    only("2022-7", "entity", "entity, no conv")
+    corpus = write_csv(workdir / "essays.csv", rows[:12])
     remembered = ["--recipe", small, "--window", "document", "--set", "foci=subword"]
     cli("preprocess", "--corpus", corpus, *remembered)
     command = ["reproduce", "2022-7", "--corpus", corpus, *TWO_SEEDS, "--folds", 2]

@@ -1,6 +1,6 @@
-"""Pairs of equally good runs, to count how often the interval of their difference covers 0.
+"""Simulated runs, to count how often an interval covers the truth.
 
-`python -m tests.evaluation.simulation` prints the tables in docs/statistics.md.
+`python -m tests.evaluation.simulation seeds` and `... clusters` print docs/statistics.md's tables.
 """
 
 import sys
@@ -89,17 +89,23 @@ def cluster_coverage(clusters, size, metric, trials, resamples, *, by_text=False
     return np.mean([low <= truth <= high for low, high in found])
 
 
-if __name__ == "__main__":
+def seed_rows():
     for seeds, effect in [(1, 0), (1, 0.2), (2, 0.2), (3, 0), (3, 0.05), (3, 0.2), (10, 0.2)]:
         shares = [
             coverage(make_folds, metric, (seeds, seeds), effect, trials=500, resamples=1000)
             for make_folds, metric in [(disjoint_folds, "pearson"), (overlapping_folds, "accuracy")]
         ]
-        sys.stdout.write(f"| {seeds} | {effect} | {shares[0]:.1%} | {shares[1]:.1%} |\n")
-        sys.stdout.flush()
+        yield f"{seeds} | {effect}", shares
+
+
+def cluster_rows():
+    kinds = [("pearson", False), ("rmse", False), ("rmse", True)]
     for clusters, size in [(5, 40), (10, 20), (20, 10), (50, 4)]:
-        shares = [
-            cluster_coverage(clusters, size, metric, 500, 1000, by_text=by_text)
-            for metric, by_text in [("pearson", False), ("rmse", False), ("rmse", True)]
-        ]
-        sys.stdout.write(f"| {clusters} of {size} | {' | '.join(f'{s:.1%}' for s in shares)} |\n")
+        shares = [cluster_coverage(clusters, size, m, 400, 400, by_text=by) for m, by in kinds]
+        yield f"{clusters} of {size}", shares
+
+
+if __name__ == "__main__":
+    for name, shares in {"seeds": seed_rows, "clusters": cluster_rows}[sys.argv[1]]():
+        sys.stdout.write(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |\n")
+        sys.stdout.flush()
