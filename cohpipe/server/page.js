@@ -5,7 +5,7 @@ const $ = (id) => document.getElementById(id);
 const [editor, text, result] = [$("editor"), $("text"), $("result")];
 
 let token = "";
-let last = null; // the last check, which the next one is compared with
+let last = null; // the last text and its check, which the next one is compared with
 let working = null; // aborts the request in hand
 
 async function call(path, options = {}) {
@@ -49,21 +49,31 @@ async function check(signal) {
     text.focus();
     throw new Error("There is no text yet. Paste one, open a file, or try the example.");
   }
+  const before = last && isRevision(sent, last.text) ? last.check : null;
   const answer = await call("page/check", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ text: sent, group: $("group").value || null, before: last }),
+    body: JSON.stringify({ text: sent, group: $("group").value || null, before }),
     signal,
   });
   signal.throwIfAborted();
   result.innerHTML = answer.html;
-  last = answer.check;
+  last = { text: sent, check: answer.check };
   $("check").textContent = "Check again";
   if (text.value !== sent) return "You have edited the text since this check.";
   if (document.activeElement !== text) result.focus({ preventScroll: true });
   if (result.offsetTop > editor.offsetTop + editor.offsetHeight) result.scrollIntoView();
   const found = result.querySelector("#findings :is(h3, b)");
   return `Checked${found ? `: ${found.textContent.toLowerCase().replace(".", "")}` : ""}.`;
+}
+
+// Whether two texts share a fair part of their pairs of words, as two writers' texts do not.
+function isRevision(...both) {
+  const [few, many] = both
+    .map((each) => each.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
+    .map((words) => new Set(words.slice(1).map((word, at) => `${words[at]} ${word}`)))
+    .sort((a, b) => a.size - b.size);
+  return [...few].filter((pair) => many.has(pair)).length > few.size / 3;
 }
 
 // Put in another text so that Undo brings the earlier one back.

@@ -34,6 +34,7 @@ def test_a_writer_unlocks_checks_edits_and_drops_a_file():
         page.wait_for_selector("#progress")
         service.go_on.set()
         page.wait_for_selector("#progress", state="hidden")
+        assert page.locator("#changes").count() == 0  # it is another text
 
         markup = HOSTILE.partition("\x1b")[0] + f"<img src=x>phone{'w' * 200}"
         page.evaluate(DROP, ["a.txt", markup])
