@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cohpipe
-from cohpipe.heads.registry import HEADS
+from cohpipe.heads.shipped import HEADS
 from cohpipe.runs.run import Run
 from cohpipe.scoring.ensemble import Choice, Ensemble
 from cohpipe.store.keys import document_key

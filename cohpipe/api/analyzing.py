@@ -14,7 +14,7 @@ from cohpipe.corpora.corpus import Corpus, CorpusSpec, Document
 from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
-from cohpipe.heads.registry import HEADS
+from cohpipe.heads.shipped import HEADS
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.progress import log
 from cohpipe.runs.run import Run, holds_traits, open_runs, with_label

@@ -9,7 +9,7 @@ from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.evaluation.outcomes import Outcomes, seed_scores, summarise
 from cohpipe.evaluation.significance import one_sample_p
 from cohpipe.experiments.catalogue import Figure, Published, RowSpec, TableSpec
-from cohpipe.heads.registry import HEADS
+from cohpipe.heads.shipped import HEADS
 from cohpipe.reports.summary import BASELINES, START, Metrics, Summary, run_outcomes
 from cohpipe.runs.run import Run
 

@@ -11,9 +11,7 @@ from cohpipe.heads.base import Head
 from cohpipe.heads.shipped import HEADS
 from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import check_declared
-from cohpipe.settings.loading import COMMON
-
-__all__ = ["HEADS", "find_head", "source_hash"]
+from cohpipe.settings.loading import COMMON, shipped
 
 
 def find_head(name: str) -> type[Head]:
@@ -41,6 +39,17 @@ def find_head(name: str) -> type[Head]:
         raise CohpipeError(
             f"--head {name} declares inputs = {head.inputs!r}. "
             f"Give a tuple of one or more of: {', '.join(INPUTS)}."
+        )
+    wholes = [each for each in INPUTS if not INPUTS[each].axis]
+    if not {head.start, *head.start_extras} <= set(wholes):
+        raise CohpipeError(
+            f"--head {name} declares start = {head.start!r} and start_extras = "
+            f"{head.start_extras!r}. The linear start can read: {', '.join(wholes)}."
+        )
+    for protocol in head.protocol_defaults.keys() - shipped("train"):
+        raise CohpipeError(
+            f'--head {name} has protocol_defaults for "{protocol}", which is no shipped protocol. '
+            f"{suggest(protocol, shipped('train'))}"
         )
     check_declared(head.Settings, COMMON, f"--head {name}")
     return head

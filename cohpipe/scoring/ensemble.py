@@ -12,7 +12,8 @@ from cohpipe.evaluation.metrics import rescaling
 from cohpipe.features.sources import Loaded, apply_in_batches
 from cohpipe.heads.base import Head
 from cohpipe.heads.model import Model
-from cohpipe.heads.registry import HEADS, find_head, source_hash
+from cohpipe.heads.registry import find_head, source_hash
+from cohpipe.heads.shipped import HEADS
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.seeding import own_generator

@@ -43,7 +43,7 @@ def load_recipe(name: str | None, corpus: str | None, settings: Mapping[str, obj
     """The named recipe, else the corpus's default, with `settings` put in."""
     name = name or ("paper" if corpus in PAPER_CORPORA else "lite")
     recipe = Recipe()
-    for where, values, applies in _sections("preprocess", name, {"corpus": corpus}):
+    for where, _, values, applies in _sections("preprocess", name, {"corpus": corpus}):
         changed = _recipe_with(recipe, values, where)
         recipe = changed if applies else recipe
     recipe = _recipe_with(recipe, settings, "--set")
@@ -74,11 +74,11 @@ def load_protocol(
     """
     name = name or default_protocol(corpus)
     chosen = {"corpus": corpus, "head": head, "command": command}
-    protocol, given = Protocol(), {}
-    sections = [*_sections("train", name, chosen, defaults), ("--set", settings, True)]
-    for where, values, applies in sections:
-        # What a section for another head holds of that head's own is checked when it is trained.
-        if applies or ", [head." not in where:
+    protocol, given = Protocol(), asdict(own())
+    sections = [*_sections("train", name, chosen, defaults), ("--set", "", settings, True)]
+    for where, kind, values, applies in sections:
+        # Another head is not imported for its section, so its own settings cannot be checked.
+        if applies or kind != "head":
             for setting in values.keys() - _OF_PROTOCOL - names(own) - {"name"}:
                 raise no_such_setting(setting, _OF_PROTOCOL | names(own), where)
         changed = updated(protocol, {k: v for k, v in values.items() if k in _OF_PROTOCOL}, where)
@@ -116,21 +116,22 @@ def _sections(
     name: str,
     chosen: Mapping[str, str | None],
     defaults: Mapping[str, Mapping[str, object]] | None = None,
-) -> Iterator[tuple[str, Mapping[str, object], bool]]:
-    """Each section's place, its values and whether it applies. A later one overrules an earlier.
+) -> Iterator[tuple[str, str, Mapping[str, object], bool]]:
+    """Each section's place, kind and values, and whether it applies. Later ones overrule earlier.
 
     A head's `defaults` for a shipped file count as that file's section for the head.
     """
     for path, values in reversed(list(_chain(stage, name))):
         tables = {kind: values.pop(kind, {}) for kind in chosen}
-        yield str(path), values, True
+        yield str(path), "", values, True
         for kind, table in tables.items():
             if not isinstance(table, dict) or not all(isinstance(t, dict) for t in table.values()):
                 raise CohpipeError(f"{path}: write {kind} as a section, such as [{kind}.NAME].")
             if kind == "head" and defaults and path.parent == STAGES / stage:
-                yield f"The protocol_defaults of {chosen[kind]}", defaults.get(path.stem, {}), True
+                where = f"The protocol_defaults of {chosen[kind]}"
+                yield where, kind, defaults.get(path.stem, {}), True
             for title, section in table.items():
-                yield f"{path}, [{kind}.{title}]", section, title == chosen[kind]
+                yield f"{path}, [{kind}.{title}]", kind, section, title == chosen[kind]
 
 
 def _chain(stage: str, name: str) -> Iterable[tuple[Path, dict[str, Any]]]:

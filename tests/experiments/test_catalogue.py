@@ -4,7 +4,7 @@ from statistics import fmean
 import pytest
 
 from cohpipe.experiments.catalogue import tables
-from cohpipe.heads.registry import HEADS
+from cohpipe.heads.shipped import HEADS
 
 PAPERS = {
     "2022": "entity-local-coherence-2022.txt",

@@ -3,7 +3,7 @@
 import re
 import subprocess
 import sys
-from dataclasses import dataclass, field, make_dataclass
+from dataclasses import dataclass, make_dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -76,17 +76,19 @@ def test_a_wrong_setting_is_named(content, message):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("name", "value", "message"),
     [
-        (type("Plain", (), {"lag": 1}), "no dataclass"),
-        (make_dataclass("S", [("lag", int)]), "lag has no default"),
-        (make_dataclass("S", [("depth", int, field(default=1))]), "depth has the name of"),
-        (make_dataclass("S", [("lag", int | None, field(default=None))]), "cannot read"),
+        ("Settings", type("Plain", (), {"lag": 1}), "no dataclass"),
+        ("Settings", make_dataclass("S", [("lag", int)]), "lag has no default"),
+        ("Settings", make_dataclass("S", [("depth", int, 1)]), "depth has the name of"),
+        ("Settings", make_dataclass("S", [("lag", int | None, None)]), "cannot read"),
+        ("start_extras", ("foci",), "can read: document"),
+        ("protocol_defaults", {"papers": {}}, 'Did you mean "paper"'),
     ],
 )
-def test_a_wrong_declaration_is_explained(settings, message, monkeypatch):
+def test_a_wrong_declaration_is_explained(name, value, message, monkeypatch):
     monkeypatch.setitem(sys.modules, "here", Here)
-    monkeypatch.setattr(Here.Watchful, "Settings", settings)
+    monkeypatch.setattr(Here.Watchful, name, value)
     with pytest.raises(cohpipe.CohpipeError, match=message):
         find_head("here:Watchful")
 

@@ -5,7 +5,8 @@ import torch.nn.functional as F
 from cohpipe.errors import CohpipeError
 from cohpipe.heads import Batch, Protocol
 from cohpipe.heads.model import Model
-from cohpipe.heads.registry import HEADS, find_head
+from cohpipe.heads.registry import find_head
+from cohpipe.heads.shipped import HEADS
 from tests.support.features import WIDTH, WORD_WIDTH, random_table
 
 VARIANTS = [

@@ -46,3 +46,12 @@ def test_the_vocabulary_holds_the_training_words_only_and_the_table_names_the_ve
     known = run.weights("all", 0, 0)["head.words.vocabulary"].tolist()
     trained = run.folds["document"][(run.folds["part"] == "train") & (run.folds["fold"] == 0)]
     assert {at for at in range(20) if word_id(f"word{at}") in known} == set(trained)
+
+
+@pytest.mark.parametrize(
+    ("command", "head"), [("shuffle-test", "clique"), ("finetune", "context-attention")]
+)
+def test_the_other_ways_of_training_take_these_heads(command, head, flags):
+    more = ["--permutations", 1] if command == "shuffle-test" else ["--set", "accumulate=1"]
+    run = Run(cli(command, "--head", head, *flags, *more, "--set", "linear_start=false")["run"])
+    assert run.predictions["prediction"].std() > 0

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from cohpipe.errors import CohpipeError
+from cohpipe.heads.centroid import Centroid
 from cohpipe.settings.loading import divide, load_protocol, load_recipe
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe
@@ -17,7 +18,7 @@ def test_the_papers_corpora_default_to_the_papers_settings():
     ]
     toefl = load_protocol(None, {}, corpus="toefl", head="entity")
     gcdc = load_protocol(
-        None, {}, corpus="gcdc", head="centroid", defaults={"paper": {"epochs": 30}}
+        None, {}, corpus="gcdc", head="centroid", defaults=Centroid.protocol_defaults
     )
     assert (toefl.learning_rate, toefl.epochs, toefl.folds, toefl.seeds) == (0.003, 25, 5, 10)
     assert (gcdc.learning_rate, gcdc.epochs, gcdc.folds, gcdc.adam_eps) == (0.001, 30, 10, 1e-4)

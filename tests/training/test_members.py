@@ -6,7 +6,7 @@ from cohpipe.evaluation.metrics import Target
 from cohpipe.features.sources import Loaded, Streamed
 from cohpipe.heads import Protocol
 from cohpipe.heads.model import Model
-from cohpipe.heads.registry import HEADS
+from cohpipe.heads.shipped import HEADS
 from cohpipe.training import cuda_graphs, members
 from cohpipe.training.examples import Examples, Readout
 from cohpipe.training.loop import History, Loop, epoch_batches
