@@ -16,7 +16,7 @@ from cohpipe.heads.registry import find_head
 from cohpipe.preprocessing.offline import StepReport
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
-from cohpipe.runs.run import Run, open_runs
+from cohpipe.runs.run import RECORD, Run, open_runs, read_stored
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
@@ -111,7 +111,7 @@ def experiment_of(
 ) -> Experiment:
     """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
-    request = request.for_heads(head)
+    request = _on_former_rules(request.for_heads(head), training)
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
@@ -132,6 +132,15 @@ def experiment_of(
         start_from=training.start_from,
         first_protocol=protocol_of(as_first, training, corpus.known) if paper else None,
     )
+
+
+def _on_former_rules(request: Request, training: Training) -> Request:
+    """A run of the first release is resumed, or fine-tuned, on its rules, even with no cache."""
+    folders = [each for each in (training.out, training.start_from) if each]
+    stored = [read_stored(each) for each in folders if (each / RECORD).is_file()]
+    if request.load_recipe().rules == "auto" and any(each["format"] == 1 for each in stored):
+        return replace(request, settings={**request.settings, "rules": "1"})
+    return request
 
 
 def carry_out(

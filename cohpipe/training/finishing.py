@@ -8,6 +8,7 @@ from typing import Any
 from cohpipe.corpora.corpus import Corpus
 from cohpipe.features.foci import focus_similarities
 from cohpipe.preprocessing.cached import CachedInputs
+from cohpipe.preprocessing.offline import prose_words
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.runs.writer import RunWriter
 from cohpipe.store.keys import document_key
@@ -90,11 +91,13 @@ def _facts(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> dict[int, dic
         for at, row in zip(group.examples.documents, group.examples.rows[:, 0], strict=True)
     }
     inputs = CachedInputs(plan, list(originals.values()), ["foci"])
+    words = prose_words(plan, list(originals.values()))
     keys = {at: document_key(item.text) for at, item in originals.items()}
     tied = tied_sets(corpus, {at: keys[at] for at in sorted(keys, key=keys.__getitem__)})
     clusters = {at: number for number, members in enumerate(tied) for at in members}
     return {
         at: {
+            "words": words[place],
             "cluster": clusters[at],
             "sentences": int(inputs.sentences[place]),
             "similarity": float(focus_similarities(inputs[place]["foci"]).mean()),

@@ -1,7 +1,7 @@
 """From a corpus to each group's examples and folds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -54,11 +54,14 @@ def label_number(corpus: Corpus, document: Document) -> float:
     return float(document.label)
 
 
-def labelled_groups(corpus: Corpus, protocol: Protocol, lists: Lists) -> list[Group]:
-    """The folds are dealt from every document that has a label of any trait."""
+def labelled_groups(
+    corpus: Corpus, protocol: Protocol, lists: Lists, without: Collection[str] = ()
+) -> list[Group]:
+    """The folds are dealt from every document that has a label of any trait, but for the texts
+    `without`."""
     traits = corpus.traits or (corpus,)
     labels = np.array([[label_number(each, d) for d in each.documents] for each in traits]).T
-    labels[[not document.text for document in corpus.documents]] = math.nan
+    labels[[not each.text or each.text in without for each in corpus.documents]] = math.nan
     tasks = []
     for trait, column in zip(traits, labels.T, strict=True):
         if trait.task is None or len(np.unique(column[~np.isnan(column)])) < 2:

@@ -9,7 +9,8 @@ from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.hardware import free_memory, resolve_device
 from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.preprocessing.offline import Preprocessed, fill_cache, prose_words
 from cohpipe.progress import log, progress
 from cohpipe.runs.run import RECORD
 from cohpipe.runs.writer import RunWriter, claim_run
@@ -50,6 +51,9 @@ def run_experiment(
     prepared = fill_cache(
         plan, items, everything, wanted=experiment.steps, thorough=True, cached_only=cached_only
     )
+    if prepared.without_prose:
+        groups, left_out = _with_prose(experiment, items)
+        skipped += left_out
     folder, identity, records = experiment.place(groups, out, runs)
     if not (folder / RECORD).exists():  # a run that cannot train must not take the folder
         local = execution.executor == "local"
@@ -102,10 +106,22 @@ def _groups(
     store.refresh()
     for chunk in chunks(positions, lambda _: 0, 1024):
         for at, split in zip(chunk, store.read([items[at].text_key for at in chunk]), strict=True):
-            sentences[at] = [items[at].text[start:end] for start, end in split["sentences"]]
+            sentences[at] = Prose.of(items[at].text, split).sentences
     groups, short = grouping.shuffled_groups(corpus, sentences, protocol, lists)
     empty = {each.where for each in corpus.documents if not each.text}
     return groups, [*(each for each in corpus.skipped if each.where in empty), *short]
+
+
+def _with_prose(experiment: Experiment, items: Sequence[Item]) -> tuple[list[Group], list[Skipped]]:
+    """The groups, dealt again without the texts in which the splitter found no prose."""
+    counts = zip(items, prose_words(experiment.plan, items), strict=True)
+    without = [item for item, words in counts if not words]
+    log.warning(
+        "Not training on %d texts with no prose, such as %s.", len(without), without[0].where
+    )
+    corpus, texts = experiment.corpus, {item.text for item in without}
+    groups = grouping.labelled_groups(corpus, experiment.protocol, experiment.fold_lists, texts)
+    return groups, [Skipped(item.where, "no prose") for item in without]
 
 
 def _bundles(

@@ -17,7 +17,8 @@ _BREAKS = {**dict.fromkeys("\n\r\x0b\x85\u2028", "\n"), **dict.fromkeys("\f\u202
 _UNUSUAL = re.compile(r"\r\n|[^\n\t -~]")
 # A line break that an export spelt out, but not one in quotes, in a path or in LaTeX.
 _SPELT_BREAK = re.compile(
-    r"""[A-Za-z]:\\\S*+|\\\\n|(["'`])\\n\1|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
+    r"""\b[A-Z]:(?!\\n[^a-z])\\(?:[^\s.]|\.(?!\\n))*+|\\\\n|(["'`])\\n\1"""
+    r"""|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
     r"|(?:\\r)?\\n"
 )
 _SPACES = re.compile(r"[ \t]{2,}|\t")

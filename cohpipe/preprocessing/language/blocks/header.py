@@ -44,10 +44,14 @@ def header_lines(lines: Sequence[str]) -> range:
             details.append(dates[0])
         count = max(details, default=0)
         if details and formal and all(map(_is_detail, formal[:count])) and len(formal) > count:
-            count += not any(map(_FIELD.match, formal))  # the name comes last
+            count += not any(map(_has_name, formal[:count]))  # the name comes last
         if count > 1 or (count and _is_whole_header(lines[first])):
             return range(first, first + count)
     return range(0)
+
+
+def _has_name(detail: str) -> bool:
+    return _FIELD.match(detail) is not None or _is_whole_header(detail)
 
 
 def _is_brief(line: str) -> bool:

@@ -137,7 +137,7 @@ def _mark_skipped(lines: Sequence[_Line]) -> None:
 
 def _strip_list_marks(lines: Sequence[_Line]) -> None:
     """A dash, a number or a letter that may be prose needs a like one, or a finished line, near."""
-    letters = {m["letter"] for line in lines if (m := _NUMBER.match(line.text)) and m["letter"]}
+    series = {m["letter"] or m["number"] for line in lines if (m := _NUMBER.match(line.text))}
     tight = sum(_TIGHT_BULLET.match(line.text) is not None for line in lines) > 1
     bullets = sum(_BULLET.match(line.text) is not None for line in lines) > 1
     listing = False
@@ -148,9 +148,12 @@ def _strip_list_marks(lines: Sequence[_Line]) -> None:
         if number := _NUMBER.match(line.text, size):
             if number["letter"]:
                 bracketed = number["closer"] == ")" and (finished or listing)
-                counts = bracketed or shapes.in_series(number["letter"], letters)
+                counts = bracketed or shapes.in_series(number["letter"], series)
             else:
-                counts = finished or listing or number["number"] == "1"
+                opens = not before or bool(line.gap) or shapes.is_finished(before.text)
+                value = int(number["number"] or 0)
+                counts = opens or listing or value == 1 or (finished and not value)
+                counts = counts or str(value + 1) in series
             size = number.end() if counts else size
         if size:
             line.start, line.text, line.gap = line.start + size, line.text[size:], 2

@@ -1,0 +1,102 @@
+"""Markup from the command to the score, and the rules that stored things are read on."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import cohpipe
+from cohpipe.settings.loading import load_recipe
+from tests.support.commands import cli, computed, invoke, refusal, write_csv
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+PLAIN = "Hives\n\nBees hum & dance. Ants don't.\n\nWax melts."
+MARKED = [
+    "# Hives\n\nBees **hum** &\ndance. [Ants](a.b) don't.\n\n```\nx = 1\n```\n1. Wax melts.",
+    "<h2>Hives</h2><p>Bees <i>hum</i> &amp;&nbsp;dance. Ants don&#39;t.<hr><p>Wax melts.</p>",
+]
+CODE = "```\nx = 1\n```"
+
+
+@pytest.fixture
+def corpus(workdir):
+    return write_csv(workdir / "texts.csv", [{"text": text} for text in [PLAIN, *MARKED, CODE]])
+
+
+def test_markup_changes_no_score_and_no_prose_gets_none(trained):
+    scorer = cohpipe.load(trained / "run")
+    plain, *marked, code = (scorer.explain(text) for text in [PLAIN, *MARKED, CODE])
+    for each in marked:
+        assert each.prediction == pytest.approx(plain.prediction, abs=1e-6)
+        assert each.sentence_texts == ("Hives", "Bees hum & dance.", "Ants don't.", "Wax melts.")
+        assert [link.focus for link in each.links] == [link.focus for link in plain.links]
+    assert [kind for each in marked for _, _, kind in each.non_prose] == ["code", "rule"]
+    assert (code.prediction, code.non_prose) == (None, ((0, len(CODE), "code"),))
+    assert code.flags[0].startswith("no prose")
+
+
+def test_what_is_no_prose_is_counted_and_offsets_point_into_the_text(corpus, small):
+    done = cli("preprocess", "--corpus", corpus, "--recipe", small)
+    assert (done["non_prose"], done["without_prose"]) == (3, 1)
+    for what in "sentences", "non-prose":
+        cli("export", what, "--out", f"{what}.jsonl")
+    rows = [json.loads(line) for line in Path("sentences.jsonl").read_text().splitlines()]
+    assert len(rows) == 12
+    row = rows[5]
+    assert MARKED[0][row["start"] : row["end"]] == row["text"] == "Bees **hum** &\ndance."
+    assert (row["prose"], row["paragraph"], row["kind"]) == ("Bees hum & dance.", 1, "paragraph")
+    assert json.loads(Path("non-prose.jsonl").read_text().splitlines()[0])["text"] == CODE
+
+
+@pytest.mark.parametrize(("rules", "expected"), [(2, [0, 1, 1, 2, 3]), (1, [0, 0, 1])])
+def test_heads_can_read_paragraphs_on_either_rules(small, rules, expected):
+    text = "Hives\nBees hum. Ants march.\n\n- wax\n- honey"
+    [inputs] = cohpipe.dataset(
+        [text], inputs=["paragraphs"], recipe=small, settings={"rules": rules}
+    )
+    assert inputs["paragraphs"][:, 0].tolist() == expected
+
+
+def test_training_leaves_out_a_text_with_no_prose(rows, small, workdir):
+    corpus = write_csv(workdir / "some.csv", [*rows[:20], {"id": "x", "text": CODE, "label": 1}])
+    flags = ["--corpus", corpus, "--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1]
+    done = cli("train", *flags)
+    assert [each["reason"] for each in done["skipped"]] == ["no prose"]
+    assert done["documents"] == 20
+
+
+def test_a_first_release_cache_keeps_its_own_texts_on_rules_1():
+    shutil.copytree(FORMAT_1 / "cache", "cache")
+    texts = json.loads((FORMAT_1 / "expected.json").read_text())["texts"]
+    old = write_csv(Path("old.csv"), [{"text": text} for text in texts])
+    new = write_csv(Path("new.csv"), [{"text": MARKED[1]}])
+
+    def keys(corpus, *flags):
+        before = {*Path("cache/split").iterdir()}
+        cli("export", "sentences", "--out", "out.csv", "--corpus", corpus, "--fresh", *flags)
+        return {*Path("cache/split").iterdir()} - before
+
+    assert not keys(old)
+    assert keys(new)
+    assert "<" not in Path("out.csv").read_text().splitlines()[1]
+    keys(old, "--set", "rules=2")  # splits alone do not outweigh what was encoded
+    flags = ["--fresh", "--json"]
+    done = invoke("preprocess", "--corpus", old, "--recipe", "tiny", "--layers", 1, *flags)
+    assert not any(computed(json.loads(done.stdout)).values())
+    assert "--set rules=2" in done.stderr
+
+
+def test_rules_1_cannot_read_markup(corpus):
+    flags = ["--corpus", corpus, "--set", "rules=1", "--set", "markup=html"]
+    assert "rules=2" in refusal("export", "sentences", "--out", "out.csv", *flags)
+
+
+def test_the_papers_corpora_are_read_as_the_papers_did():
+    assert {load_recipe(None, name, {}).rules for name in ("gcdc", "toefl", "nyt")} == {"1"}
+    assert load_recipe("paper", None, {}).verbatim
+
+
+def test_stand_ins_for_names_are_no_other_language(trained):
+    text = "Dear @CAPS1 @CAPS2, @PERSON1 met @PERSON2 in @LOCATION1 on @DATE1. @CAPS3 @CAPS4 won."
+    assert "probably not English" not in cohpipe.load(trained / "run").explain(text).flags
