@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cohpipe
+from cohpipe.runs.run import Run
 from cohpipe.settings.loading import load_recipe
 from tests.support.commands import cli, computed, invoke, refusal, write_csv
 
@@ -63,7 +64,7 @@ def test_training_leaves_out_a_text_with_no_prose(rows, small, workdir):
     flags = ["--corpus", corpus, "--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1]
     done = cli("train", *flags)
     assert [each["reason"] for each in done["skipped"]] == ["no prose"]
-    assert done["documents"] == 20
+    assert Run(done["run"]).predictions["document"].max() == 19
 
 
 def test_a_first_release_cache_keeps_its_own_texts_on_rules_1():

@@ -136,29 +136,29 @@ def _mark_skipped(lines: Sequence[_Line]) -> None:
 
 
 def _strip_list_marks(lines: Sequence[_Line]) -> None:
-    """A dash, a number or a letter that may be prose needs a like one, or a finished line, near."""
+    """A wrapped line can begin with a dash or a number by chance. So a mark counts only at the
+    start of a sentence, or with others of its list."""
     series = {m["letter"] or m["number"] for line in lines if (m := _NUMBER.match(line.text))}
     tight = sum(_TIGHT_BULLET.match(line.text) is not None for line in lines) > 1
-    bullets = sum(_BULLET.match(line.text) is not None for line in lines) > 1
-    listing = False
-    for before, line in zip([None, *lines], lines, strict=False):
-        finished = bool(line.gap) or before is None or not shapes.may_be_wrapped(before.text)
-        mark = _BULLET.match(line.text) or (_TIGHT_BULLET.match(line.text) if tight else None)
-        size = mark.end() if mark and (finished or bullets) else 0
-        if number := _NUMBER.match(line.text, size):
-            if number["letter"]:
-                bracketed = number["closer"] == ")" and (finished or listing)
-                counts = bracketed or shapes.in_series(number["letter"], series)
-            else:
-                opens = not before or bool(line.gap) or shapes.is_finished(before.text)
-                value = int(number["number"] or 0)
-                counts = opens or listing or value == 1 or (finished and not value)
-                counts = counts or str(value + 1) in series
-            size = number.end() if counts else size
-        if size:
-            line.start, line.text, line.gap = line.start + size, line.text[size:], 2
-            line.kind = "heading" if line.kind == "heading" else "item"
-        listing = bool(size) or (listing and not line.gap)
+    for run in list(_runs(lines)):
+        bullets = [_BULLET.match(x.text) or (tight and _TIGHT_BULLET.match(x.text)) for x in run]
+        several, listing = sum(map(bool, bullets)) > 1, False
+        for at, (line, bullet) in enumerate(zip(run, bullets, strict=True)):
+            before = run[at - 1].text
+            titled = at == 1 and not shapes.may_be_wrapped(before)
+            opens = not at or listing or titled or before[-1] == ":" or shapes.is_finished(before)
+            size = bullet.end() if bullet and (opens or several) else 0
+            if (number := _NUMBER.match(line.text, size)) and _counts(number, series, opens):
+                size = number.end()
+            if size:
+                line.start, line.text, line.gap = line.start + size, line.text[size:], 2
+                line.kind, listing = "heading" if line.kind == "heading" else "item", True
+
+
+def _counts(mark: re.Match[str], series: set[str], opens: bool) -> bool:
+    if mark["letter"]:
+        return (opens and mark["closer"] == ")") or shapes.in_series(mark["letter"], series)
+    return opens or (mark["number"] is not None and str(int(mark["number"]) + 1) in series)
 
 
 def _without_skipped(draft: Draft, lines: Sequence[_Line]) -> list[_Line]:

@@ -28,7 +28,7 @@ _SMALL_WORDS = _UNFINISHED | _OPEN_ENDED
 
 _RULE = re.compile(r"(?:[-*_=~#•·+|:—–─━═⁂] *+){3,}|⁂")
 _CODE = re.compile(r"\w\(|\w [-+:]?= |[{}]$|^\$ | --?[a-z]|^(?:import|return|SELECT) |^</?\w")
-_STATEMENT = re.compile(r"[{}]$|\);$|^(?:def|class) \w+.*:$|^#include |^[\w.]+ = \S")
+_STATEMENT = re.compile(r"[{}]$|\);$|^(?:def|class) \w+.*:$|^return \w|^#include |^[\w.]+ = \S")
 
 
 def is_finished(line: str) -> bool:
@@ -37,8 +37,6 @@ def is_finished(line: str) -> bool:
 
 
 def may_be_wrapped(line: str) -> bool:
-    if is_finished(line) or line.endswith(":"):
-        return False
     return len(line) >= NARROWEST_WRAP or _last_word(line) in _SMALL_WORDS
 
 
@@ -76,7 +74,7 @@ def is_code(lines: Sequence[str], indented: bool) -> bool:
         return False
     if indented and any(_CODE.search(line) for line in lines):
         return not any(len(line.split()) > 20 or line.startswith(("- ", "* ")) for line in lines)
-    return len(lines) > 1 and 2 * sum(bool(_STATEMENT.search(line)) for line in lines) >= len(lines)
+    return len(lines) > 1 and 2 * sum(bool(_STATEMENT.search(line)) for line in lines) > len(lines)
 
 
 def in_series(mark: str, marks: Collection[str]) -> bool:
