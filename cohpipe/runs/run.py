@@ -14,8 +14,8 @@ from cohpipe.corpora.cells import name_key
 from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum, read_sealed
 from cohpipe.runs.identity import Data, identity, trait_identity
+from cohpipe.runs.norms import Norms
 from cohpipe.runs.record import FORMAT, RunRecord
-from cohpipe.runs.subject import Subject
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -30,8 +30,8 @@ def model_file(group: int, fold: int, seed: int) -> str:
     return f"models/group{group}-fold{fold}-seed{seed}.safetensors"
 
 
-def subject_file(group: int) -> str:
-    return f"subjects/group{group}.safetensors"
+def norms_file(group: int) -> str:
+    return f"norms/group{group}.safetensors"
 
 
 def trait_folder(run: Path, trait: int, name: str) -> Path:
@@ -170,10 +170,10 @@ class Run:
         used = (table["group"] == group) & (table["sentences"] > 0)
         return {name: column[used] for name, column in table.items()}
 
-    def subject(self, group: str) -> Subject | None:
+    def norms(self, group: str) -> Norms | None:
         """None in format 1, after fine-tuning, and for a group of very few texts."""
-        name = subject_file(self.record.groups.index(group))
-        return Subject.from_bytes(self._read(name)) if name in self.result["files"] else None
+        name = norms_file(self.record.groups.index(group))
+        return Norms.from_bytes(self._read(name)) if name in self.result["files"] else None
 
     def kept(self, group: str) -> list[tuple[int, int]]:
         """The fold and the seed of each stored model of a group."""

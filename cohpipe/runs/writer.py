@@ -170,7 +170,7 @@ class RunWriter:
         for path in (
             *self.folder.glob(".*"),
             *self.folder.glob("models/.*"),
-            *self.folder.glob("subjects/.*"),
+            *self.folder.glob("norms/.*"),
         ):
             if is_partial(path.name):
                 with suppress(OSError):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohpipe.preprocessing.language.prose import Prose
+from cohpipe.runs.norms import Norms
 from cohpipe.runs.run import Run
-from cohpipe.runs.subject import Subject
 from cohpipe.store.formats import Record
 
 EMPTY = "empty text"
@@ -36,14 +36,14 @@ class Usual:
     shortest: float  # the 1st percentile, in words
     longest: float  # the 99th
     single_sentences: bool  # whether a tenth or more had one sentence
-    subject: Subject | None
+    norms: Norms | None
 
     @classmethod
     def of(cls, run: Run, group: str) -> "Usual":
         texts = run.training_texts(group)
         low, high = np.percentile(texts["words"], [1, 99])
         single = bool(np.mean(texts["sentences"] == 1) >= 0.1)
-        return cls(float(low), float(high), single, run.subject(group))
+        return cls(float(low), float(high), single, run.norms(group))
 
 
 def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tuple[str, ...]:
@@ -53,9 +53,11 @@ def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tu
             f"far {'shorter' if words < usual.shortest else 'longer'} than the training texts "
             f"({words} words, against {usual.shortest:.0f} to {usual.longest:.0f})"
         )
-    subject = usual.subject if usual else None
-    if subject and pooled and subject.unlike(pooled["document"], pooled["length"][:, 0]).item():
-        found.append("unlike the training texts in subject")
+    if usual and usual.norms and pooled:
+        if usual.norms.other_subject(pooled["document"], pooled["length"][:, 0]).item():
+            found.append("unlike the training texts in subject")
+        if usual.norms.disjointed(pooled["sentences"]):
+            found.append("far less coherent than the training texts")
     if len(sentences) == 1 and not (usual and usual.single_sentences):
         found.append("one sentence")
     if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.plan import Plan
-from cohpipe.runs.run import model_file, subject_file
-from cohpipe.runs.subject import Subject
+from cohpipe.runs.norms import Norms
+from cohpipe.runs.run import model_file, norms_file
 from cohpipe.runs.writer import RunWriter
 from cohpipe.training.examples import Readout
 from cohpipe.training.folds import Fold
@@ -60,8 +60,8 @@ class Results:
         for name, predicted in baselines.items():
             self._content["baselines"] += self._rows(part, {"baseline": name}, prediction=predicted)
 
-    def add_subject(self, subject: Subject) -> None:
-        self._files[subject_file(self._group)] = subject.to_bytes()
+    def add_norms(self, norms: Norms) -> None:
+        self._files[norms_file(self._group)] = norms.to_bytes()
 
     def add_model(
         self,

@@ -21,9 +21,9 @@ from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.progress import log, size
+from cohpipe.runs.norms import Norms
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
-from cohpipe.runs.subject import Subject
 from cohpipe.seeding import own_generator
 from cohpipe.training.bundle import HELD_OUT, Bundle, Results
 from cohpipe.training.closed_form import BASELINE_INPUTS, ClosedForm
@@ -113,7 +113,7 @@ class _Trainer:
                 results.add_baselines(part, baselines)
             # A tuned encoder would read new texts otherwise than the cache has these.
             if self._bundle.fold.number == 0 and self._record.kind != "finetune":
-                self._add_subject()
+                self._add_norms()
         first = self._model(seeds[0], {})
         buffers = self._closed.buffers(first, self._source)
         self._parameters = sum(each.numel() for each in first.parameters())
@@ -123,14 +123,18 @@ class _Trainer:
         for results in self._results:
             results.write(self._parameters, time.perf_counter() - self._started)
 
-    def _add_subject(self) -> None:
-        originals = np.unique(self._bundle.group.examples.rows[:, 0])
+    def _add_norms(self) -> None:
+        group = self._bundle.group
+        originals = np.unique(group.examples.rows[:, 0])
         vectors, lengths = (
             self._wholes[k][originals].double().numpy() for k in ("document", "length")
         )
-        if subject := Subject.of(vectors, lengths[:, 0]):
+        cached = CachedInputs(
+            self._bundle.plan, [group.items[at] for at in originals], ["sentences"]
+        )
+        if norms := Norms.of(vectors, lengths[:, 0], lambda at: cached[at]["sentences"].numpy()):
             for results in self._results:
-                results.add_subject(subject)
+                results.add_norms(norms)
 
     def _fit_stacked(self, buffers: dict[str, Tensor]) -> bool:
         try:
