@@ -56,8 +56,9 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> FileText:
             raise UnreadableError(name, f"not text, but {kind}", fix)
     if encoding:
         text, notice = _decode_as(content, name, encoding), f"read as {encoding}."
-    # The usual threshold of 0.2 refuses short texts that are rich in punctuation.
-    elif best := from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best():
+    # The library takes emoji and punctuation for mess, and would rank cp1252 above sound UTF-8.
+    elif matches := from_bytes(content, cp_isolation=_ENCODINGS, threshold=10):
+        best = min(matches, key=lambda each: each.encoding != "utf_8" or "\0" in str(each))
         text, encoding = str(best), best.encoding.replace("_", "-")
         notice = f"not UTF-8, so read as {encoding}. If letters look wrong, give --encoding."
     else:

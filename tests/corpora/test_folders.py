@@ -187,3 +187,9 @@ def test_the_advice_for_a_mark_sheet_among_the_documents_works(read, handed_in, 
 def test_scores_are_not_ignored_beside_a_table(read):
     with pytest.raises(CohpipeError, match="Drop --scores"):
         read("text\nOne.\n", scores="marks.csv")
+
+
+@pytest.mark.parametrize("ending", [" 🎉\u200b", "\u200b“é”", "😀😀 ™", "王…"])
+@pytest.mark.parametrize("start", ["We won", "The café by the old harbour wall opens early."])
+def test_sound_utf_8_is_never_taken_for_another_encoding(read, start, ending):
+    assert read(f"{start}{ending}".encode(), "a.txt").documents[0].text == f"{start}{ending}"
