@@ -14,7 +14,7 @@ from cohpipe.store.step_store import DESCRIPTION
 
 _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "subjects", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
-_MODELS = ("encoder", "splitter_model", "parser_model")
+_MODELS = ("encoder", "splitter_model", "parser_model", "scorer", "word_vectors")
 
 
 def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:

@@ -44,7 +44,10 @@ def explain(
     documents = [each for each in in_group(corpus, group) if not ids or each.id in ids]
     if out and first_page(out) != out:
         _check_class_folder(out, documents, request, folder)
-    found = scorer.explain(documents, fold) if scorer else free_scorer(request).explain(documents)
+    if scorer:
+        found = scorer.explain(documents, fold)
+    else:
+        found = free_scorer(request, corpus).explain(documents)
     if out and first_page(out) == out:
         write_output(out, explain_page(found, details=details).encode())
     elif out:

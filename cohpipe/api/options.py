@@ -8,9 +8,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any, Literal, TypedDict, get_args
 
-from cohpipe.api.request import Request
+from cohpipe.api.request import Method, Request
 from cohpipe.corpora.corpus import CorpusSpec, Task
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.execution import Execution
@@ -20,8 +21,26 @@ from cohpipe.store.keys import cache_root
 StrPath = str | os.PathLike[str]
 
 # `--epochs 3` is short for `--set epochs=3`.
-SHORTCUTS = ("encoder", "window", "layers", "seeds", "folds", "epochs", "unfreeze", "permutations")
-SHARED = {*names(CorpusSpec), *names(Execution), *SHORTCUTS, "recipe", "settings", "cache"}
+SHORTCUTS = (
+    "encoder",
+    "window",
+    "layers",
+    "scorer",
+    "seeds",
+    "folds",
+    "epochs",
+    "unfreeze",
+    "permutations",
+)
+SHARED = {
+    *names(CorpusSpec),
+    *names(Execution),
+    *SHORTCUTS,
+    "recipe",
+    "method",
+    "settings",
+    "cache",
+}
 
 
 class Options(TypedDict, total=False):
@@ -49,6 +68,8 @@ class Options(TypedDict, total=False):
     encoder: StrPath
     window: Literal["pair", "sentence", "document"]
     layers: Sequence[int]
+    scorer: StrPath
+    method: Method
     settings: Mapping[str, object]  # as --set
 
     cache: StrPath
@@ -78,6 +99,7 @@ def parse(options: Mapping[str, Any]) -> Request:
     return Request(
         spec=CorpusSpec(**among(names(CorpusSpec))),
         recipe=given.get("recipe"),
+        method=given.get("method"),
         settings={**given.get("settings", {}), **among(SHORTCUTS)},
         cache=cache_root(given.get("cache")),
         execution=Execution(**among(names(Execution))),
@@ -119,9 +141,9 @@ def _scale(value: object) -> tuple[float, float, float]:
     return low, high, step
 
 
-def _task(value: object) -> object:
-    if value not in get_args(Task):
-        raise ValueError(suggest(str(value), get_args(Task)))
+def _one_of(choices: object, value: object) -> object:
+    if value not in get_args(choices):
+        raise ValueError(suggest(str(value), get_args(choices)))
     return value
 
 
@@ -144,7 +166,8 @@ _BY_TYPE: dict[object, Callable[[Any], object]] = {bool: bool, tuple[str, ...]: 
 _PARSERS: dict[str, Callable[[Any], object]] = {
     **{each.name: _BY_TYPE.get(each.type, str) for each in fields(CorpusSpec)},
     "scale": _scale,
-    "task": _task,
+    "task": partial(_one_of, Task),
+    "method": partial(_one_of, Method),
     "shard": _shard,
     "settings": _pairs,
     "slurm": _pairs,

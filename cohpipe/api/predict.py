@@ -8,6 +8,7 @@ from cohpipe.api.against_labels import Measured, correlation, run_metrics
 from cohpipe.api.request import Request
 from cohpipe.api.score import Scored
 from cohpipe.corpora.corpus import Corpus, Document
+from cohpipe.errors import CohpipeError
 from cohpipe.progress import log
 from cohpipe.runs.run import Run
 from cohpipe.scoring.loading import load_run
@@ -44,6 +45,10 @@ def predict(
 
 
 def run_scorer(folder: Path, request: Request, head: str | None) -> RunScorer:
+    if request.method:
+        raise CohpipeError(
+            f"--method is for scoring with no run. Leave it out, or leave out {folder}."
+        )
     device = request.execution.device
     return load_run(folder, head, request.recipe, request.settings, request.cache, device)
 

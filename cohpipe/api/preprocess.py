@@ -9,7 +9,10 @@ from cohpipe.preprocessing.offline import Preprocessed, fill_cache
 def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     corpus = request.read()
-    return corpus, fill_cache(request.plan(corpus=corpus), items_of(corpus), request.execution)
+    ready = request.method == "ready"
+    plan = request.ready_plan(corpus) if ready else request.plan(corpus=corpus)
+    wanted = ("pool", "parts") if ready else ("pool",)
+    return corpus, fill_cache(plan, items_of(corpus), request.execution, wanted=wanted)
 
 
 def items_of(corpus: Corpus) -> list[Item]:

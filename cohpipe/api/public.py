@@ -28,7 +28,7 @@ from cohpipe.training.dataset import FeatureDataset
 
 
 def score(texts: object, **options: Unpack[Options]) -> list[float]:
-    """The training-free coherence of each text: higher is more coherent, NaN for an empty one.
+    """Each text's coherence, from 0 to 1 unless `method` is "flow". NaN for an empty text.
 
     `texts` is one string, any sequence of strings, a data frame, or the `Path` of a corpus.
     """
@@ -38,7 +38,7 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
-    """A text's foci and weak links, with no run."""
+    """A text's score with its parts and faults, and its foci, with no run."""
     request = _texts_request([text], options)
     corpus = request.read(for_scoring=True)
     return free_scorer(request, corpus).explain(corpus.documents)[0]

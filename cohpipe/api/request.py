@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
 from cohpipe.execution import Execution
 from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.ready.weights import with_scorers_encoder
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import divide, load_recipe
 from cohpipe.settings.recipe import Recipe
@@ -16,6 +17,8 @@ from cohpipe.store.keys import cache_root
 
 if TYPE_CHECKING:
     from cohpipe.heads.base import Head
+
+Method = Literal["ready", "flow"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Request:
     data: Any = None  # texts in memory, in place of a path in `spec`
     labels: Any = None
     fallback: CorpusSpec | None = None  # remembered columns, which yield to those of a run
+    method: Method | None = None  # None: the ready scorer, if there is one for the encoder
     of_heads: frozenset[str] = frozenset()  # the settings that the command's heads declare
 
     @property
@@ -70,7 +74,10 @@ class Request:
         """`window` is taken unless this request names one."""
         preferred = {"window": window} if window else {}
         settings = {**self.remembered, **preferred, **divide(self.settings, self.of_heads)[0]}
-        return load_recipe(self.recipe, known_name(self.spec.corpus), settings)
+        recipe = load_recipe(self.recipe, known_name(self.spec.corpus), settings)
+        return (
+            with_scorers_encoder(recipe) if recipe.scorer and "encoder" not in settings else recipe
+        )
 
     def plan(
         self,
@@ -81,6 +88,13 @@ class Request:
         """What the recipe leaves open is settled so that the cache serves most of `corpus`."""
         texts = None if corpus is None else [each.text for each in corpus.documents]
         return make_plan(self.load_recipe(window), self.cache, self.execution.device, wanted, texts)
+
+    def ready_plan(self, corpus: Corpus | None = None) -> Plan:
+        """For the ready scorer, which reads every text on today's rules unless told otherwise."""
+        dated = self.with_settings(rules="2") if self.load_recipe().rules == "auto" else self
+        texts = None if corpus is None else [each.text for each in corpus.documents]
+        plan = dated.plan(wanted=["parts"], corpus=corpus)  # first, as it pins the encoder's commit
+        return plan.including(["pool"], self.execution.device, texts)
 
 
 def anchored(spec: CorpusSpec) -> CorpusSpec:

@@ -13,6 +13,8 @@ from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.scoring.scorers import RunScorer
 
+_WINDOWS = 256  # about ten essays' worth, so that checking one again after an edit is quick
+
 EXAMPLE = (
     "Our town should turn the old railway line into a public garden. The line has stood empty for "
     "twenty years, and weeds have covered its tracks. A garden would give this land a use again."
@@ -39,6 +41,7 @@ class Service:
         fold: int | None = None,
         group: str | None = None,
     ) -> None:
+        request = replace(request, settings={"remembered_windows": _WINDOWS, **request.settings})
         self._request, self._fold, self._group = request, fold, group
         self._scorer = run_scorer(run, request, head) if run else free_scorer(request)
         runs = self._scorer.runs if isinstance(self._scorer, RunScorer) else ()

@@ -41,6 +41,11 @@ def inspect(request: Request, as_json: bool) -> None:
 
 
 @click.command()
+@click.option(
+    "--method",
+    type=click.Choice(["ready", "flow"]),
+    help="With ready, also store the ready scorer's verdicts.",
+)
 @options.reads_corpus()
 @options.executor_flags
 @options.json_flag

@@ -9,7 +9,18 @@ from typing import Any
 
 import click
 
-from cohpipe.cli import analyze, cache, corpus, demo, doctor, experiments, scoring, serve, training
+from cohpipe.cli import (
+    analyze,
+    cache,
+    corpus,
+    demo,
+    doctor,
+    experiments,
+    fit,
+    scoring,
+    serve,
+    training,
+)
 from cohpipe.errors import CohpipeError
 from cohpipe.progress import log
 from cohpipe.reports.rows import plain
@@ -91,7 +102,7 @@ def cohpipe(quiet: bool) -> None:
     """Score how coherent a text is, and show why. Start with `cohpipe demo`."""
 
 
-for _module in (demo, doctor, corpus, training, experiments, scoring, serve, analyze, cache):
+for _module in (demo, doctor, corpus, training, experiments, scoring, fit, serve, analyze, cache):
     for _command in _module.COMMANDS:
         cohpipe.add_command(_command)
 

@@ -33,6 +33,7 @@ _recipe_flags = together(
     click.option("--encoder", metavar="NAME|DIR", help="Any Hugging Face encoder."),
     click.option("--window", type=click.Choice(["pair", "sentence", "document"])),
     click.option("--layers", metavar="4,8", help="The encoder's layers to read, from 1."),
+    click.option("--scorer", metavar="FILE", help="A ready scorer that `cohpipe fit` wrote."),
     click.option("--set", "settings", multiple=True, metavar="NAME=VALUE"),
     cache_flag,
     device_flag,
@@ -58,6 +59,11 @@ _corpus_flags = together(
     click.option("--task", type=click.Choice(["regression", "classification"])),
     click.option("--fresh", is_flag=True, help="Ignore the flags remembered for the corpus."),
     _recipe_flags,
+)
+method_flag = click.option(
+    "--method",
+    type=click.Choice(["ready", "flow"]),
+    help="With no run. Default: ready, if there is a ready scorer for the encoder.",
 )
 model_flags = together(
     click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),

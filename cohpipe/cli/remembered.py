@@ -23,7 +23,7 @@ def remember(request: Request) -> None:
     if spec.corpus == "-":
         return
     settings = {**request.remembered, **divide(request.settings)[0]}
-    for name in settings.keys() & {"encoder", "splitter_model", "parser_model"}:
+    for name in settings.keys() & {"encoder", "splitter_model", "parser_model", "scorer"}:
         settings[name] = located(str(settings[name]))
     entry = {"spec": asdict(spec), "recipe": request.recipe, "settings": settings}
     earlier = read_sealed(_FILE, FORMAT)

@@ -44,10 +44,11 @@ def predict(
 
 @click.command()
 @_rows_flag
+@options.method_flag
 @options.reads_corpus()
 @options.json_flag
 def score(request: Request, out: Path | None, as_json: bool) -> None:
-    """Score texts with no run and no labels. Higher is more coherent."""
+    """Score texts with no run and no labels. From 0 to 1, with four parts."""
     from cohpipe.api.score import score
 
     _report(score(_checked(request, out)), out, as_json)
@@ -63,6 +64,7 @@ def score(request: Request, out: Path | None, as_json: bool) -> None:
     help="One page, or a folder with a page for each writer. Default: a short form on the screen.",
 )
 @click.option("--details", is_flag=True, help="Also show the links, foci, attention and theta.")
+@options.method_flag
 @options.model_flags
 @options.reads_corpus(remembered=False)
 @options.json_flag

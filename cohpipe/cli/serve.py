@@ -23,6 +23,7 @@ from cohpipe.progress import log
     metavar="NAME",
     help="A name under which others reach the server; may be repeated.",
 )
+@options.method_flag
 @options.model_flags
 @options.reads_recipe
 @options.json_flag

@@ -27,6 +27,8 @@ class Batch:
     grid: Tensor  # [batch, 80], shares of role transitions
     graph: Tensor  # [batch, 1], the entity graph's mean out-degree
     length: Tensor  # [batch, 1], log(1 + words in distinct sentences)
+    parts: Tensor  # [batch, sentences, 4], the ready scorer's order, topic, repetition, fluency
+    coherence: Tensor  # [batch, 5], those parts for the whole text, then its score
     words: Tensor  # [batch, words, word_width], one sentence after another
     word_ids: Tensor  # [batch, words], a hash of each lower-cased word
     word_mask: Tensor  # [batch, words], comes with either of the two above

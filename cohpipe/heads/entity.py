@@ -1,5 +1,7 @@
 """Entity-based local coherence (Jeon and Strube, ACL 2022)."""
 
+from typing import ClassVar
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -35,17 +37,20 @@ class LocalCoherence(nn.Module):
 class Entity(Head):
     """scorer(concat(mean of the sentence vectors, local coherence of the foci))."""
 
-    inputs = ("document", "foci")
+    inputs: ClassVar[tuple[str, ...]] = ("document", "foci")
 
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
         super().__init__(width, outputs, protocol)
         self.project = projection(width, protocol)
         self.local = LocalCoherence(width, protocol) if protocol.local else None
-        parts = 2 if protocol.local else 1
-        self.scorer = scorer(parts * (protocol.width or width), outputs, protocol.dropout)
+        self.summary_width = (2 if protocol.local else 1) * (protocol.width or width)
+        self.scorer = scorer(self.summary_width, outputs, protocol.dropout)
 
     def forward(self, batch: Batch) -> Tensor:
+        return torch.as_tensor(self.scorer(self.summary(batch)))
+
+    def summary(self, batch: Batch) -> Tensor:
         parts = [self.project(batch.document)]
         if self.local is not None:
             parts.append(self.local(batch)[0])
-        return torch.as_tensor(self.scorer(torch.cat(parts, dim=-1)))
+        return torch.cat(parts, dim=-1)

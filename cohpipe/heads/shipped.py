@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 _PLACES = {
     "entity": "entity:Entity",
+    "links": "links:Links",
     "centroid": "centroid:Centroid",
     "mean": "mean:Mean",
     "unified": "unified:Unified",

@@ -1,6 +1,7 @@
 """From a text's features, and a model if there is one, to its explanation."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,12 @@ import torch
 from numpy.typing import NDArray
 
 from cohpipe.evaluation.consistency import semantic_consistency
-from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.evaluation.explanation import PARTS, Explanation, Link
 from cohpipe.features.foci import focus_similarities
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model
 from cohpipe.scoring.ensemble import table_of
+from cohpipe.scoring.faults import faults
 from cohpipe.scoring.links import link_strengths
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import Reading
@@ -32,6 +34,7 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
         model,
         label=document.label,
         flags=prediction.flags,
+        parts=prediction.parts,
         non_prose=prose.non_prose if prose else (),
     )
     if prose is None or pooled is None:
@@ -64,19 +67,38 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
     return with_theta(full, float(np.mean(similarities)), "this text") if similarities else full
 
 
+def with_faults(explained: Explanation, reading: Reading) -> Explanation:
+    """Add the ready scorer's verdict, if the reading has one."""
+    prose, verdict, parse = reading.prose, reading.verdict, reading.parse
+    if not (prose and verdict and parse):
+        return explained
+    each_sentence = tuple(
+        {name: None if math.isnan(part) else part for name, part in zip(PARTS, row, strict=True)}
+        for row in verdict.sentence_parts.tolist()
+    )
+    found = faults(verdict, prose, parse)
+    return replace(
+        explained, parts=verdict.parts, sentence_parts=each_sentence, checked=True, faults=found
+    )
+
+
 def with_theta(explained: Explanation, theta: float, source: str) -> Explanation:
     consistency = semantic_consistency(explained.similarities, theta)
     return replace(explained, theta=theta, theta_source=source, consistency=consistency)
 
 
 @torch.no_grad()
-def with_attention(explained: Explanation, pooled: Record, model: Model, tree: bool) -> Explanation:
-    """Add what an entity head made of the foci; other heads have nothing to add."""
-    if not (isinstance(model.head, Entity) and model.head.local and explained.links):
+def with_attention(
+    explained: Explanation, pooled: Record, models: Sequence[Model], tree: bool
+) -> Explanation:
+    """Add what entity heads made of the foci, as their mean; other heads have nothing to add."""
+    heads = [model.head.local for model in models if isinstance(model.head, Entity)]
+    if not (heads and explained.links) or None in heads:
         return explained
-    table = table_of([pooled], model.inputs, str(model.label_sd.device))
+    table = table_of([pooled], models[0].inputs, str(models[0].label_sd.device))
     inputs = table.gather(torch.tensor([0]), len(explained.sentences))
-    _, weights, joins = model.head.local(model.batch(inputs))
+    seen = [local(m.batch(inputs))[1:] for local, m in zip(heads, models, strict=True) if local]
+    weights, joins = (torch.stack(each).mean(0) for each in zip(*seen, strict=True))
     numbers = segments(joins[0].cpu().numpy())
     links = (
         replace(link, attention=weight, segment=number if tree else None)

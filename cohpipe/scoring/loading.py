@@ -12,13 +12,21 @@ from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revisio
 from cohpipe.preprocessing.plan import Plan, make_plan
 from cohpipe.progress import log
 from cohpipe.runs.run import Run, holds_traits, open_runs
-from cohpipe.scoring.scorers import FreeScorer, RunScorer
+from cohpipe.scoring.free import FreeScorer
+from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
 from cohpipe.settings.loading import divide, load_recipe, located
 
 # Where this machine has the same files.
-_MOVABLE = ("encoder", "splitter_model", "parser_model", "word_vectors", "coreference_model")
-_FREE = ("precision", "batch_subwords", "shard_documents")
+_MOVABLE = (
+    "encoder",
+    "splitter_model",
+    "parser_model",
+    "word_vectors",
+    "coreference_model",
+    "scorer",
+)
+_FREE = ("precision", "batch_subwords", "remembered_windows", "shard_documents")
 
 
 @lru_cache(maxsize=1)  # so that a loop of calls loads the encoder once

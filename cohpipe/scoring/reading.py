@@ -1,14 +1,17 @@
-"""Texts to pooled features, a chunk at a time, with nothing written."""
+"""Texts to features and verdicts, a chunk at a time, with nothing written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from cohpipe.corpora.corpus import Document
+from cohpipe.preprocessing.annotations import Parse
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.progress import progress
+from cohpipe.ready.verdict import Verdict
 from cohpipe.scoring.flags import EMPTY, NO_PROSE
 from cohpipe.store.formats import Record
 
@@ -17,23 +20,43 @@ from cohpipe.store.formats import Record
 class Reading:
     document: Document
     prose: Prose | None = None  # None for an empty text
-    pooled: Record | None = None  # None if there is nothing to score
+    # These are None if they were not asked for, or if there is nothing to score.
+    pooled: Record | None = None
+    verdict: Verdict | None = None
+    parse: Parse | None = None
 
     @property
     def why_unscored(self) -> str:
         return NO_PROSE if self.prose else self.document.unread or EMPTY
 
 
-def pooled_chunks(
-    pipeline: Pipeline, documents: Sequence[Document], inputs: Sequence[str] = ()
+def read_chunks(
+    pipeline: Pipeline,
+    documents: Sequence[Document],
+    steps: Collection[str],
+    inputs: Sequence[str] = (),
 ) -> Iterator[list[Reading]]:
-    """Each document with its prose, its pooled features and any other `inputs`."""
+    """Each document with its prose and what `steps` give: any of pool, parts and parse. A head's
+    other `inputs` join the pooled features."""
     most = pipeline.plan.recipe.shard_documents
     with progress("score", len(documents) if len(documents) > 1 else 0, "documents") as advance:
         for some in chunks(documents, lambda document: len(document.text), most):
             chunk = pipeline.chunk()
             items = [Item(each.text, each.where) for each in some if each.text]
-            pairs = zip(prose_of(chunk, items), chunk.features(items, inputs), strict=True)
-            found = ((prose, None if prose.empty else pooled) for prose, pooled in pairs)
-            yield [Reading(each, *next(found)) if each.text else Reading(each) for each in some]
+            columns: dict[str, Sequence[Any]] = {}
+            if "pool" in steps:
+                columns["pooled"] = chunk.features(items, inputs)
+            if "parts" in steps:
+                stored = chunk.get("parts", items)
+                columns["verdict"] = [
+                    Verdict(r["chances"], r["faulty"], r["others"]) for r in stored
+                ]
+            if "parse" in steps:
+                columns["parse"] = [Parse(**record) for record in chunk.get("parse", items)]
+            found = (
+                {"prose": prose}
+                | {name: each[at] for name, each in columns.items() if not prose.empty}
+                for at, prose in enumerate(prose_of(chunk, items))
+            )
+            yield [Reading(each, **next(found)) if each.text else Reading(each) for each in some]
             advance(len(some))

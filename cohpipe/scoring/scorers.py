@@ -1,9 +1,10 @@
-"""Scoring and explaining documents: with a run's models, or with none."""
+"""Scoring and explaining documents with a run's models."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,41 +19,17 @@ from cohpipe.inputs import steps_of
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan, other_files
+from cohpipe.ready.weights import scorer_for
 from cohpipe.runs.run import Run
 from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
-from cohpipe.scoring.explaining import explanation, with_attention, with_theta
+from cohpipe.scoring.explaining import explanation, with_attention, with_faults, with_theta
 from cohpipe.scoring.flags import Usual, flags
-from cohpipe.scoring.links import free_score
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import Reading, pooled_chunks
+from cohpipe.scoring.reading import Reading, read_chunks
 from cohpipe.store.keys import document_key
 
 _Read = Callable[[Sequence[Document]], Iterator[list[Reading]]]
 _Scored = tuple[int, Reading, Prediction]
-
-
-class FreeScorer:
-    """The training-free score."""
-
-    def __init__(self, plan: Plan, device: str) -> None:
-        self._pipeline = Pipeline(plan, device, write=False)
-
-    def predict(self, documents: Sequence[Document]) -> list[Prediction]:
-        return [prediction for _, prediction in self._scored(documents)]
-
-    def explain(self, documents: Sequence[Document]) -> list[Explanation]:
-        model = f"The training-free score of the {self._pipeline.plan.recipe.name} recipe."
-        return [explanation(*scored, model) for scored in self._scored(documents)]
-
-    def _scored(self, documents: Sequence[Document]) -> Iterator[tuple[Reading, Prediction]]:
-        for chunk in pooled_chunks(self._pipeline, documents):
-            for reading in chunk:
-                name, prose = reading.document.id, reading.prose
-                if prose is None or reading.pooled is None:
-                    yield reading, Prediction(name, flags=(reading.why_unscored,))
-                    continue
-                score = free_score(prose.sentences, reading.pooled)
-                yield reading, Prediction(name, score, score, flags=flags(prose, None))
 
 
 class RunScorer:
@@ -70,12 +47,15 @@ class RunScorer:
         self._tuned = run.record.kind == "finetune"
         self._inputs = model_inputs(self._head, run.record.protocol)
         plan = plan.including(steps_of(self._inputs), device)
+        as_trained = replace(plan, ordered=run.record.kind == "shuffle-test")
         for step in plan.keys.keys() & run.record.keys.keys() - {"split", "parse"}:  # those warn
-            if other_files(plan, run.record.recipe, run.record.keys, step):
+            if other_files(as_trained, run.record.recipe, run.record.keys, step):
                 raise CohpipeError(
                     f"The files that the {step} step reads are not those that {run.folder} was "
                     "trained with. Restore them, or train again."
                 )
+        if scorer_for(plan.recipe):  # for the faults in an explanation
+            plan = plan.including(["parts"], device)
         self._plan = replace(plan, root=None) if self._tuned else plan
         self.pipeline = Pipeline(self._plan, device, write=False)
         self._usual = {group: Usual.of(run, group) for group in run.record.groups}
@@ -97,14 +77,17 @@ class RunScorer:
             found[at] = explanation(reading, prediction, model)
             if pooled is not None and choice is not None:
                 tree = self.run.record.protocol.transformer == "tree"
-                found[at] = with_attention(
-                    found[at], pooled, self._ensembles[choice].models[0], tree
-                )
+                found[at] = with_attention(found[at], pooled, self._ensembles[choice].models, tree)
                 found[at] = self._with_theta(found[at], prediction, choice.group)
-        return [found[at] for at in range(len(documents))]
+        explained = [found[at] for at in range(len(documents))]
+        if "parts" not in self._plan.keys:
+            return explained
+        judged = chain.from_iterable(read_chunks(self.pipeline, documents, ["parts", "parse"]))
+        pairs = zip(explained, judged, strict=True)
+        return [with_faults(each, reading) if each.sentences else each for each, reading in pairs]
 
     def read(self, documents: Sequence[Document]) -> Iterator[list[Reading]]:
-        return pooled_chunks(self.pipeline, documents, self._inputs)
+        return read_chunks(self.pipeline, documents, ["pool"], self._inputs)
 
     def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
         """How many of these texts trained or validated a fold that `predict` uses."""

@@ -53,6 +53,7 @@ def load_recipe(name: str | None, corpus: str | None, settings: Mapping[str, obj
         encoder=located(recipe.encoder),
         splitter_model=located(recipe.splitter_model),
         parser_model=located(recipe.parser_model),
+        scorer=_anchored(recipe.scorer) if Path(recipe.scorer).suffix else recipe.scorer,
         word_vectors=_anchored(recipe.word_vectors),
         coreference_model=_anchored(recipe.coreference_model),
     )

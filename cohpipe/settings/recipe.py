@@ -42,10 +42,12 @@ class Recipe:
     foci: Foci = "noun-phrase"
     centering_threshold: float = number(0.95, least=-1, below=2)
 
+    scorer: str = ""  # the ready scorer's name or file; "": the one shipped for the encoder
     word_vectors: str = ""  # a file in GloVe's text format; "": the encoder's input embeddings
     coreference: bool = False
     coreference_model: str = ""
 
     # These change the speed and no result, so they are in no key.
     batch_subwords: int = number(0)  # 0: chosen for the device
+    remembered_windows: int = number(0)  # kept in memory, for texts that come again with an edit
     shard_documents: int = number(128, least=1)

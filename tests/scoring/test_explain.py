@@ -86,7 +86,7 @@ def test_without_a_run_odd_texts_stay_text(small):
 
 def test_a_real_encoder_scores_spliced_texts_lower_and_finds_a_foreign_sentence(rows):
     intact, spliced = ([row["text"] for row in rows[start:30:3]] for start in (0, 2))
-    scores = np.reshape(cohpipe.score(intact + spliced, recipe="tiny"), (2, 10))
+    scores = np.reshape(cohpipe.score(intact + spliced, recipe="tiny", method="flow"), (2, 10))
     assert (scores[0] > scores[1]).mean() >= 0.9
     text = (
         "The garden needs rain. Without rain the garden soil dries. Dry soil starves the garden "

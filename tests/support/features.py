@@ -27,6 +27,8 @@ def random_table(counts, seed=0):
                 .int()
                 .clamp_max(earlier[:, None]),
                 "paragraphs": torch.arange(count)[:, None].int() // 2,
+                "parts": torch.rand(count, 4),
+                "coherence": torch.rand(1, 5),
                 "grid": torch.rand(1, 80),
                 "graph": torch.rand(1, 1),
                 "length": torch.rand(1, 1),

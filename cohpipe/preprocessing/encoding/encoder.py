@@ -19,6 +19,7 @@ from cohpipe.preprocessing.encoding.packed import PackedForward
 from cohpipe.preprocessing.encoding.padded import PaddedForward
 from cohpipe.preprocessing.encoding.precision import can_pack, check_int8
 from cohpipe.preprocessing.encoding.pretrained import encoder_of
+from cohpipe.preprocessing.encoding.recent import Recent
 from cohpipe.preprocessing.encoding.subwords import Ids, Tokenizer
 from cohpipe.progress import log
 from cohpipe.settings.recipe import Recipe
@@ -39,12 +40,15 @@ class Encoder:
     def __init__(
         self, recipe: Recipe, device: str, *, trainable: bool = False, checkpointing: bool = False
     ) -> None:
-        self.recipe, self._trainable, self._checkpointing = recipe, trainable, checkpointing
+        self.recipe, self.trainable, self._checkpointing = recipe, trainable, checkpointing
         if recipe.precision == "int8":
             check_int8(recipe)
             if device != "cpu":
                 log.warning("int8 runs on the processor; --set precision=bfloat16 uses the GPU.")
                 device = "cpu"
+        self._recent = Recent[Ids, Tensor](
+            0 if trainable else recipe.remembered_windows, torch.clone
+        )
         source = encoder_of(recipe)
         self.packed = device == "cpu" and not trainable and can_pack(source.settings())
         self.tokenizer = Tokenizer(source, lowercase=recipe.lowercase)
@@ -66,8 +70,10 @@ class Encoder:
     def __call__(self, documents: Sequence[Sequence[Ids]]) -> Iterator[States]:
         """The states of each document, which is given as its sentences' subwords."""
         cuts = [self.windows(sentences) for sentences in documents]
-        distinct = dict.fromkeys(ids for document in cuts for _, ids in document)
-        encoded = self._encode(sorted(distinct, key=len, reverse=True))
+        encoded = self._recent.get(
+            (ids for document in cuts for _, ids in document),
+            lambda new: self._encode(sorted(new, key=len, reverse=True)),
+        )
         inner = slice(len(self.tokenizer.prefix), -len(self.tokenizer.suffix) or None)
         for sentences, document in zip(documents, cuts, strict=True):
             ranges = [window for window, _ in document]
@@ -109,7 +115,7 @@ class Encoder:
 
     def _encode(self, windows: Sequence[Ids]) -> dict[Ids, Tensor]:
         encoded: dict[Ids, Tensor] = {}
-        learning = self._trainable and torch.is_grad_enabled()
+        learning = self.trainable and torch.is_grad_enabled()
         forward: Callable[[Sequence[Ids]], list[Tensor]] = self.forward
         if self._checkpointing and learning:
             forward = partial(checkpoint, forward, use_reentrant=False)

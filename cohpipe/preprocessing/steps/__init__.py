@@ -7,6 +7,7 @@ from cohpipe.preprocessing.steps.coreference import CoreferenceStep
 from cohpipe.preprocessing.steps.encode import EncodeStep
 from cohpipe.preprocessing.steps.paragraphs import ParagraphsStep
 from cohpipe.preprocessing.steps.parse import ParseStep
+from cohpipe.preprocessing.steps.parts import PartsStep
 from cohpipe.preprocessing.steps.pool import PoolStep
 from cohpipe.preprocessing.steps.split import SplitStep
 from cohpipe.preprocessing.steps.words import WordsStep
@@ -18,6 +19,7 @@ STEPS: dict[str, Step] = {
     "coreference": CoreferenceStep(),
     "encode": EncodeStep(),
     "pool": PoolStep(),
+    "parts": PartsStep(),
     "words": WordsStep(),
     "paragraphs": ParagraphsStep(),
 }

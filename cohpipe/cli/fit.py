@@ -1,0 +1,38 @@
+"""fit."""
+
+from pathlib import Path
+
+import click
+
+from cohpipe.api.request import Request
+from cohpipe.cli import options
+from cohpipe.cli.output import show
+from cohpipe.reports.tables import Table
+
+
+@click.command()
+@click.option("--out", type=options.PATH, required=True, help="The scorer's .safetensors file.")
+@click.option(
+    "--examples",
+    type=click.IntRange(min=20),
+    default=16_000,
+    show_default=True,
+    help="Passages to break and learn from. The time grows with their number.",
+)
+@options.reads_corpus()
+@options.json_flag
+def fit(request: Request, out: Path, examples: int, as_json: bool) -> None:
+    """Fit a ready scorer to well-written texts of your own genre. Needs no labels."""
+    from cohpipe.api.fit import fit
+    from cohpipe.ready.trials import FIGURES
+
+    done = fit(request, out, examples)
+    rows = [[FIGURES[name], f"{share:.1%}"] for name, share in done.test.items()]
+    title = f"On {done.trials} passages of six sentences, from held-out sources:"
+    tested = Table(["how often", ""], rows, title).render()
+    untested = "The held-out texts are too short to test it on: that takes ten sentences."
+    closing = f"Wrote the scorer ({done.seconds:.0f} s). Use it with --scorer {out}"
+    show(as_json, done, "\n".join([tested if rows else untested, closing]))
+
+
+COMMANDS = (fit,)

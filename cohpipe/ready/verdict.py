@@ -1,0 +1,63 @@
+"""From the chance of each fault in each sentence to the four parts and the score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohpipe.evaluation.explanation import PARTS
+
+# Each kind of fault, and the part that it lowers. Of a sentence's faults the first is reported.
+KINDS = {
+    "repeat": "repetition",
+    "hard-to-read": "fluency",
+    "reference": "order",
+    "off-topic": "topic",
+    "order": "order",
+}
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One row for each sentence of a text."""
+
+    chances: Floats  # [sentences, kinds]; NaN where the kind cannot be judged
+    faulty: NDArray[np.bool_]  # [sentences, kinds]: whether the chance passes its threshold
+    others: NDArray[np.int32]  # [sentences, 2]: the one it echoes, the one it should precede, or -1
+
+    @property
+    def sentence_parts(self) -> Floats:
+        """[sentences, parts]: the chance that the sentence has none of the part's faults."""
+        columns = []
+        for part in PARTS:
+            own = self.chances[:, [each == part for each in KINDS.values()]]
+            columns.append(np.where(np.isnan(own).all(1), np.nan, np.nanprod(1 - own, axis=1)))
+        return np.stack(columns, axis=1)
+
+    @property
+    def parts(self) -> dict[str, float | None]:
+        """Each part's mean over the sentences in which it can be judged."""
+        judged = (column[~np.isnan(column)] for column in self.sentence_parts.T)
+        means = (float(each.mean(dtype=np.float64)) if len(each) else None for each in judged)
+        return dict(zip(PARTS, means, strict=True))
+
+    @property
+    def score(self) -> float:
+        return math.prod(part for part in self.parts.values() if part is not None)
+
+    def placed(self, places: Sequence[int], sentences: int) -> "Verdict":
+        """The verdict on a text of so many sentences, of which these were the ones judged."""
+        chances = np.full((sentences, len(KINDS)), np.nan, dtype=np.float32)
+        faulty, others = np.zeros(chances.shape, bool), np.full((sentences, 2), -1, dtype=np.int32)
+        chances[places], faulty[places] = self.chances, self.faulty
+        others[places] = np.array([*places, -1])[self.others]
+        return Verdict(chances, faulty, others)
+
+    def faults(self) -> list[tuple[int, str]]:
+        """(sentence, kind), one at most for each sentence: a garbled one seems off-topic too."""
+        found = np.flatnonzero(self.faulty.any(1)).tolist()
+        return [(at, list(KINDS)[int(self.faulty[at].argmax())]) for at in found]

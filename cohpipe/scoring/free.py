@@ -1,0 +1,54 @@
+"""Scoring and explaining with no run: by the ready scorer, or by flow."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cohpipe.corpora.corpus import Document
+from cohpipe.evaluation.explanation import PARTS, Explanation
+from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.plan import Plan
+from cohpipe.scoring.explaining import explanation, with_faults
+from cohpipe.scoring.flags import flags
+from cohpipe.scoring.links import free_score
+from cohpipe.scoring.prediction import Prediction
+from cohpipe.scoring.reading import Reading, read_chunks
+
+
+class FreeScorer:
+    """It is the ready scorer if the plan has the step `parts`."""
+
+    def __init__(self, plan: Plan, device: str) -> None:
+        self._pipeline = Pipeline(plan, device, write=False)
+        self._ready = "parts" in plan.keys
+
+    def predict(self, documents: Sequence[Document]) -> list[Prediction]:
+        readings = self._read(documents, ["parts" if self._ready else "pool"])
+        return [self._prediction(each) for each in readings]
+
+    def explain(self, documents: Sequence[Document]) -> list[Explanation]:
+        recipe = self._pipeline.plan.recipe
+        if self._ready:
+            model, steps = (
+                f"The ready scorer {Path(recipe.scorer).stem}.",
+                ["pool", "parts", "parse"],
+            )
+        else:
+            model, steps = f"The training-free score of the {recipe.name} recipe.", ["pool"]
+        return [
+            with_faults(explanation(each, self._prediction(each), model), each)
+            for each in self._read(documents, steps)
+        ]
+
+    def _read(self, documents: Sequence[Document], steps: Sequence[str]) -> Iterator[Reading]:
+        return (each for chunk in read_chunks(self._pipeline, documents, steps) for each in chunk)
+
+    def _prediction(self, reading: Reading) -> Prediction:
+        name, prose = reading.document.id, reading.prose
+        if prose and reading.verdict:
+            score, parts = reading.verdict.score, reading.verdict.parts
+        elif prose and reading.pooled:
+            score, parts = free_score(prose.sentences, reading.pooled), {}
+        else:
+            unjudged = dict.fromkeys(PARTS if self._ready else ())
+            return Prediction(name, flags=(reading.why_unscored,), parts=unjudged)
+        return Prediction(name, score, score, flags=flags(prose, None), parts=parts)
