@@ -1,5 +1,7 @@
 """The entry point. Commands import the library only when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -119,6 +121,9 @@ def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 
 def main() -> None:
     sys.unraisablehook = _repeat_lost_interrupt
+    # Looking for garbage among torch's objects takes a second, as they load and again at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -31,7 +31,9 @@ class _Linear:
     """Several linear layers on one input, as one product."""
 
     def __init__(self, weights: Weights, parts: Sequence[str], precision: str) -> None:
-        weight = torch.cat([weights[f"{part}.weight"] for part in parts])
+        own = [weights[f"{part}.weight"] for part in parts]
+        # Floats are always copied out of the mapped file; int8 makes a copy of its own.
+        weight = own[0] if len(own) == 1 and precision == "int8" else torch.cat(own)
         bias = torch.cat([weights[f"{part}.bias"] for part in parts])
         self._int8 = Int8Linear(weight, bias) if precision == "int8" else None
         self._fused = False
@@ -81,6 +83,12 @@ class _Layer:
         self, x: Tensor, groups: list[tuple[int, int]], diagonal: Tensor | None, watch: Watch | None
     ) -> Tensor:
         """`groups` holds (windows, length). Fills `diagonal` [rows] if it is given."""
+        x = self._norms[0](self._mix(self._attend(x, groups, diagonal, watch), plus=x))
+        return self._norms[1](self._narrow(self._widen(x, gelu=True), plus=x))
+
+    def _attend(
+        self, x: Tensor, groups: list[tuple[int, int]], diagonal: Tensor | None, watch: Watch | None
+    ) -> Tensor:
         qkv, attended, start, seen = self._qkv(x), torch.zeros_like(x), 0, 0
         for count, length in groups:
             rows = slice(start, start + count * length)
@@ -102,8 +110,7 @@ class _Layer:
                     if watch:
                         watch(seen + at, weights)
             start, seen = rows.stop, seen + count
-        x = self._norms[0](self._mix(attended, plus=x))
-        return self._norms[1](self._narrow(self._widen(x, gelu=True), plus=x))
+        return attended
 
 
 class PackedForward:
@@ -128,6 +135,9 @@ class PackedForward:
         self._norm = _Norm(weights, "embeddings.LayerNorm", eps)
         self._layers = [_Layer(weights, name, heads, eps, recipe.precision) for name in layers]
         self._dtype = torch.bfloat16 if recipe.precision == "bfloat16" else torch.float32
+        # glibc keeps twice the largest block freed so far, up to 32 MiB, and hands the rest back
+        # to the system. Without this block, each layer would fault its memory in again.
+        torch.empty(31 << 20, dtype=torch.uint8)
 
     @torch.no_grad()
     def __call__(
