@@ -35,6 +35,7 @@ wheel: $(READY)
 stress: $(READY)
 	$(BIN)/pytest -m stress
 
-# ARGS=--json prints one object. DATA is the folder of the ELLIPSE essays.
+# DATA is the folder of the ELLIPSE essays. ARGS=--help lists the options.
 bench: $(READY)
+	@$(BIN)/pip install --quiet -c constraints.txt ctranslate2
 	@$(BIN)/python -m benchmarks.speed $(DATA) $(ARGS)

@@ -1,109 +1,113 @@
-"""The encoder against this machine's matrix products, and scoring against the encoder."""
+"""The encode step beside its peers, and beside busy processes."""
 
-from collections import defaultdict
+import subprocess
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from itertools import cycle
-from pathlib import Path
-from statistics import mean
+from importlib.util import find_spec
+from itertools import chain
 
 import torch
-import torch.nn.functional as F
 
-import cohpipe
-from benchmarks.timing import Figure, seconds
-from cohpipe.preprocessing.encoding.pretrained import encoder_of
+from benchmarks import peers
+from benchmarks.timing import Figure, Setup, in_turns, ratio, seconds
+from cohpipe.features.windows import interpolate
+from cohpipe.hardware import cores
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.steps.encode import subwords_of
 
-ESSAYS = 60  # a shard's worth
-ROUNDS = 3
+ESSAYS = 12
+SHARED_ESSAYS = 6
 
 
-class Products:
-    """The encoder's largest product, timed in turn with torch's and oneDNN's kernels."""
-
-    def __init__(self, precision: str, config) -> None:
-        dtype, kernels = getattr(torch, precision), []
-        weight = torch.randn(config.intermediate_size, config.hidden_size).to(dtype)
-        for rows in (1024, 4096):
-            x, operations = torch.randn(rows, weight.shape[1]).to(dtype), 2 * rows * weight.numel()
-            kernels.append((partial(F.linear, x, weight), operations))
-            if torch.backends.mkldnn.is_available():
-                laid = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
-                kernel = partial(torch.ops.mkldnn._linear_pointwise, x, laid, None, "none", [], "")
-                kernels.append((kernel, operations))
-        self._turns, self._costs = cycle(kernels), defaultdict(list)
-
-    def time_next(self) -> None:
-        kernel, operations = next(self._turns)
-        kernel()  # brings its operands into the processor's cache
-        self._costs[kernel].append(seconds(kernel) / operations)
-
-    def best_rate(self) -> float:
-        """Operations a second."""
-        return 1 / min(map(mean, self._costs.values()))
-
-
-def encode_step(pipeline: Pipeline, items, products: Products) -> float:
-    """Its own seconds. A shared machine's speed drifts, so a product is timed after each batch."""
-    forward, aside = pipeline.encoder.forward, []
-
-    def then_product(batch):
-        states = forward(batch)
-        aside.append(seconds(products.time_next))
-        return states
-
-    pipeline.encoder.forward = then_product
+def encode_step(pipeline: Pipeline, items: list[Item]) -> tuple[float, list[torch.Tensor]]:
+    """Its own seconds, from sentences to states as they are stored, and those states."""
     chunk = pipeline.chunk()
-    chunk.get("encode", items)
-    pipeline.encoder.forward = forward
-    return chunk.work.seconds["encode"] - sum(aside)
+    states = [torch.from_numpy(each["states"]).float() for each in chunk.get("encode", items)]
+    return chunk.work.seconds["encode"], states
 
 
-def bare_encoder(encoder, windows, rows: list[int]) -> float:
-    """Its seconds. Adds to `rows` how many each batch had, padding included."""
-    inner = encoder.forward._layers[0]
-    encoder.forward._layers[0] = lambda x, *rest: rows.append(len(x)) or inner(x, *rest)
-    spent = seconds(lambda: encoder._encode(windows))
-    encoder.forward._layers[0] = inner
-    return spent
+def against_peers(setup: Setup) -> Iterator[Figure]:
+    items = [Item(essay.text) for essay in setup.first(ESSAYS)]
+    ours = {f"cohpipe, {each}": setup.pipeline(each) for each in ("int8", "float32")}
+    exact = ours["cohpipe, float32"]
+    encoder, recipe = exact.encoder, exact.plan.recipe
+    others = {"transformers, float32": peers.plain_transformers(recipe)}
+    if find_spec("ctranslate2"):
+        others["CTranslate2, int8"] = peers.ctranslate2_int8(recipe, setup.folder)
+    else:
+        print("CTranslate2 is left out: the `bench` extra installs it.", file=sys.stderr)
 
+    subwords = subwords_of(exact.chunk(), items)
+    cuts = [encoder.windows(each.sentences) for each in subwords]
+    windows = sorted({ids for cut in cuts for _, ids in cut}, key=len, reverse=True)
+    batches, states = list(encoder.batches(windows)), {}
+    for forward in others.values():
+        forward(batches[-1:])  # to warm up
 
-def useful_operations(windows, config, layers: int) -> float:
-    """Four square projections, the feed-forward block, and attention's two products."""
-    width = config.hidden_size
-    each_subword = 2 * (4 * width**2 + 2 * width * config.intermediate_size)
-    return layers * sum(len(ids) * each_subword + 4 * len(ids) ** 2 * width for ids in windows)
+    def own(name: str) -> float:
+        spent, states[name] = encode_step(ours[name], items)
+        return spent
 
+    def other(name: str) -> float:
+        """A peer is timed on its forward passes alone."""
+        outputs = []
+        spent = seconds(lambda: outputs.extend(others[name](batches)))
+        rows = zip(windows, chain.from_iterable(outputs), strict=True)
+        inner = {ids: row[1 : len(ids) - 1] for ids, row in rows}
+        states[name] = [
+            interpolate([place for place, _ in cut], [inner[ids] for _, ids in cut]) for cut in cuts
+        ]
+        return spent
 
-@torch.no_grad()
-def measure(pipeline: Pipeline, essays, run: Path) -> Iterator[Figure]:
-    encoder, recipe = pipeline.encoder, pipeline.plan.recipe
-    texts, config = [essay.text for essay in essays[:ESSAYS]], encoder_of(recipe).config()
-    items = [Item(text) for text in texts]
-    documents = [each.sentences for each in subwords_of(pipeline.chunk(), items)]
-    distinct = {ids: None for sentences in documents for _, ids in encoder.windows(sentences)}
-    windows = sorted(distinct, key=len, reverse=True)
-    scorer = cohpipe.load(run, cache=run / "no-cache", device="cpu")
-    scorer.score(texts[:5])
+    def sentence_vectors(name: str) -> torch.Tensor:
+        parts = (own.split(each.lengths) for own, each in zip(states[name], subwords, strict=True))
+        return torch.stack([part.mean(0) for part in chain.from_iterable(parts)])
 
-    products, rows = Products(recipe.precision, config), []
-    rounds = [
-        (
-            encode_step(pipeline, items, products),
-            bare_encoder(encoder, windows, rows),
-            seconds(lambda: scorer.score(texts)),
+    times = in_turns(
+        {name: partial(own if name in ours else other, name) for name in ours | others}
+    )
+    int8, count = times.pop("cohpipe, int8"), sum(len(each.offsets) for each in subwords)
+    yield Figure("cohpipe, int8", count / int8, "subwords/s", f"{count:,} subwords of text")
+    for name, spent in times.items():
+        yield ratio(f"its speed against {name}", spent, int8)
+    true = sentence_vectors("cohpipe, float32")
+    for name in (name for name in states if name != "cohpipe, float32"):
+        cosines = torch.cosine_similarity(
+            sentence_vectors(name) - true.mean(0), true - true.mean(0)
         )
-        for _ in range(ROUNDS)
-    ]
-    step, bare, scoring = map(mean, zip(*rounds, strict=True))
-    rate = products.best_rate()
-    achieved = useful_operations(windows, config, recipe.layers[-1]) / step
-    parts = {"gflops": achieved / 1e9, "product_gflops": rate / 1e9, "precision": recipe.precision}
-    yield Figure("encode step / matrix-product rate", achieved / rate, at_least=0.75, parts=parts)
+        detail = f"the least of {len(true)} sentences is {cosines.min():.3f}"
+        yield Figure(f"centred cosine to float32: {name}", float(cosines.mean()), "", detail)
 
-    yield Figure("share of padding", 1 - ROUNDS * sum(map(len, windows)) / sum(rows), at_most=0.05)
-    parts = {"seconds": scoring, "encoder_seconds": bare, "documents": len(texts)}
-    yield Figure(".score / the bare encoder", scoring / bare, at_most=1.3, parts=parts)
+
+@contextmanager
+def busy_processes(count: int) -> Iterator[None]:
+    """They also end by themselves once this process has gone."""
+    spin = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(10**6))"
+    processes = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def on_a_shared_machine(setup: Setup) -> Iterator[Figure]:
+    items, pipeline = [Item(essay.text) for essay in setup.first(SHARED_ESSAYS)], setup.pipeline()
+    default = torch.get_num_threads()
+
+    def on(threads: int) -> float:
+        torch.set_num_threads(threads)
+        try:
+            return encode_step(pipeline, items)[0]
+        finally:
+            torch.set_num_threads(default)
+
+    clocks = {"default": partial(on, default), "one": partial(on, 1)}
+    what = f"time on the default {default} threads against one"
+    yield ratio(f"idle: {what}", *in_turns(clocks, rounds=1).values())
+    with busy_processes(cores()):
+        yield ratio(f"beside {cores()} busy processes: {what}", *in_turns(clocks).values())

@@ -7,15 +7,17 @@ from statistics import mean
 
 import numpy as np
 import torch
-from transformers import AutoModel
 
-from benchmarks.timing import Figure, seconds
+import cohpipe
+from benchmarks.timing import Figure, Setup, ratio, seconds
+from cohpipe.api.options import to_request
 from cohpipe.features.document import pool_document
 from cohpipe.features.sources import Streamed
 from cohpipe.features.windows import interpolate
 from cohpipe.hardware import fastest_precision
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model, model_inputs
+from cohpipe.preprocessing.encoding.pretrained import encoder_of
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.steps.pool import laid_out
 from cohpipe.settings.loading import load_protocol
@@ -26,12 +28,20 @@ from cohpipe.training.members import Members
 from cohpipe.training.trainer import load_features
 
 BATCH = 32
+ESSAYS = 200
+PAPERS_STEPS = 1  # each takes minutes
 WELL_BATCHED_STEPS = 4
 
 
 class Bench:
-    def __init__(self, pipeline: Pipeline, corpus) -> None:
-        self.pipeline, self.plan = pipeline, pipeline.plan
+    def __init__(self, setup: Setup) -> None:
+        path = setup.write("epochs.jsonl", setup.first(ESSAYS))
+        options = {"recipe": setup.recipe, "cache": setup.cache}
+        cohpipe.preprocess(path, **options)
+        request = to_request(path, None, options)
+        corpus = request.read()
+        self.plan = request.plan(corpus=corpus)
+        self.pipeline = Pipeline(self.plan, "cpu", write=False)
         self.paper = load_protocol("paper", {"train_precision": "float32"})
         self.compact = load_protocol("compact", {})
         self.group = labelled_groups(corpus, self.compact, None)[0]
@@ -61,29 +71,31 @@ class Bench:
 
     def encoding_epoch(self, encode, steps: int, protocol) -> float:
         """Seconds of an epoch that encodes each batch anew, extrapolated from a few steps."""
-        batches = np.random.default_rng(0).permutation(self.train.rows)[: steps * BATCH]
+        size = min(BATCH, len(self.train))
+        steps = min(steps, len(self.train) // size)
+        batches = np.random.default_rng(0).permutation(self.train.rows)[: steps * size]
         items = [self.group.items[row] for row in batches[:, 0]]
         subwords, layouts = zip(*laid_out(self.pipeline.chunk(), items), strict=True)
 
         @torch.no_grad()
         def produce(rows):
             states = encode([subwords[row].sentences for row in rows])
-            return [
-                pool_document(own, np.zeros(len(own), np.float32), layouts[row], self.plan.recipe)[
-                    0
-                ]
+            pooled = (
+                pool_document(own, np.zeros(len(own), np.float32), layouts[row], self.plan.recipe)
                 for row, own in zip(rows, states, strict=True)
-            ]
+            )
+            return [inputs for inputs, _ in pooled]
 
         source = Streamed(produce, np.array([len(each.sentences) for each in subwords]))
-        members, targets = self.members(protocol, source, 1), torch.zeros(1, BATCH)
-        rows = np.arange(len(items)).reshape(steps, 1, BATCH, 1)
-        return self.steps * mean(seconds(lambda r=r: members.step(r, targets)) for r in rows)
+        members, targets = self.members(protocol, source, 1), torch.zeros(1, size)
+        rows = np.arange(len(items)).reshape(steps, 1, size, 1)
+        step = mean(seconds(lambda r=r: members.step(r, targets)) for r in rows)
+        return step * len(self.train) / size
 
     def position_by_position(self):
         """The papers' way: all twelve layers in float32, over the batch's first pairs, then its
         second ones, and so on. Documents that have ended stay in the batch as padding."""
-        model = AutoModel.from_pretrained(self.plan.recipe.encoder, add_pooling_layer=False).eval()
+        model = encoder_of(self.plan.recipe).model()
         encoder = self.pipeline.encoder
 
         def encode(documents):
@@ -106,24 +118,25 @@ class Bench:
         return encode
 
 
-def measure(pipeline: Pipeline, corpus, baseline_steps: int) -> Iterator[Figure]:
-    bench = Bench(pipeline, corpus)
+def against_encoding(setup: Setup) -> Iterator[Figure]:
+    bench = Bench(setup)
     paper = replace(bench.paper, train_precision=fastest_precision("cpu"))
-    slow = bench.encoding_epoch(bench.position_by_position(), baseline_steps, bench.paper)
+    slow = bench.encoding_epoch(bench.position_by_position(), PAPERS_STEPS, bench.paper)
     again = bench.encoding_epoch(
-        lambda d: [s.values for s in pipeline.encoder(d)], WELL_BATCHED_STEPS, paper
+        lambda d: [s.values for s in bench.pipeline.encoder(d)], WELL_BATCHED_STEPS, paper
     )
-    for name, ours, target in (
-        ("paper-size entity", bench.cached_epoch(paper, 1), 500),
-        ("compact entity, 10 seeds", bench.cached_epoch(bench.compact, 10), 15_000),
+    for name, ours in (
+        ("paper-size `entity`", bench.cached_epoch(paper, 1)),
+        ("`compact` with 10 seeds", bench.cached_epoch(bench.compact, 10)),
     ):
-        parts = {"seconds_for_each_seed": ours, "steps": bench.steps}
-        extrapolated = {**parts, "extrapolated_seconds": slow, "timed_steps": baseline_steps}
-        yield Figure(f"{name}: the papers' epoch / ours", slow / ours, target, None, extrapolated)
-        extrapolated = {**parts, "extrapolated_seconds": again, "timed_steps": WELL_BATCHED_STEPS}
-        yield Figure(f"{name}: a well-batched epoch / ours", again / ours, parts=extrapolated)
-    if torch.cuda.is_available():
-        protocol = replace(bench.paper, train_precision=fastest_precision("cuda"))
-        step = 1000 * bench.cached_epoch(protocol, 10, "cuda") / bench.steps
-        parts = {"gpu": torch.cuda.get_device_name()}
-        yield Figure("CUDA, paper size: ms for each seed's step", step, at_most=1.5, parts=parts)
+        yield ratio(f"{name}, against the papers' epoch", slow, ours)
+        yield ratio(f"{name}, against a well-batched epoch", again, ours)
+
+
+def on_a_gpu(setup: Setup) -> Iterator[Figure]:
+    if not torch.cuda.is_available():
+        raise SystemExit("The part `cuda` needs a GPU, and PyTorch sees none.")
+    bench = Bench(setup)
+    protocol = replace(bench.paper, train_precision=fastest_precision("cuda"))
+    step = 1000 * bench.cached_epoch(protocol, 10, "cuda") / bench.steps
+    yield Figure("one seed's step, paper-size `entity`", step, "ms", torch.cuda.get_device_name())

@@ -1,8 +1,6 @@
-"""Measures every speed target, each as a ratio within this one run, from an empty cache.
+"""Measures cohpipe's speed on the ELLIPSE essays in DATA, and prints Markdown tables.
 
-    python -m benchmarks.speed DATA [--cache DIR] [--json]
-
-DATA holds the ELLIPSE essays. Keep the machine otherwise idle. It needs 3 GB of temporary disk.
+Keep the machine otherwise idle. On two cores the default parts take about six minutes.
 """
 
 import argparse
@@ -10,65 +8,65 @@ import json
 import platform
 import sys
 import tempfile
-import warnings
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
+import cohpipe  # before torch, whose threads it configures
+
+# isort: split
 import torch
 
-import cohpipe
-from benchmarks import encoding, offline, training
-from benchmarks.timing import Figure, write_essays
+from benchmarks import encoding, epochs, waits
+from benchmarks.timing import Figure, Setup, rounded
 from cohpipe.api.options import to_request
-from cohpipe.hardware import cores, resolve_device
-from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.hardware import cores
+
+PARTS = {
+    "encode": ("the encode step", encoding.against_peers),
+    "shared": ("the encode step on a shared machine", encoding.on_a_shared_machine),
+    "score": ("scoring, from the shell", waits.scoring),
+    "train": ("training, from the shell", waits.training),
+    "epochs": ("an epoch, against one that encodes again", epochs.against_encoding),
+    "cuda": ("a step on the GPU", epochs.on_a_gpu),
+}
+DEFAULT_PARTS = ["encode", "shared", "score", "train", *["cuda"] * torch.cuda.is_available()]
 
 
 def hardware() -> str:
     name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     kind = torch.backends.cpu.get_cpu_capability()
-    return f"{name}, {cores()} cores, {kind}, torch {torch.__version__}"
+    versions = f"torch {torch.__version__}, cohpipe {cohpipe.__version__}"
+    return f"{name}, {cores()} cores, {kind}; {versions}"
 
 
-def line(figure: Figure) -> str:
-    bounds = {">=": figure.at_least, "<=": figure.at_most}
-    target = "".join(f"{sign} {bound:,g}" for sign, bound in bounds.items() if bound is not None)
-    value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
-    return f"{figure.what:56} {value:>8}  {target:10} {'missed' * (figure.met is False)}"
+def row(figure: Figure) -> str:
+    value = f"{rounded(figure.value)} {figure.unit}" if figure.unit else f"{figure.value:.3f}"
+    return f"| {figure.what} | {value} | {figure.detail} |"
 
 
-def measure(folder: Path, given: argparse.Namespace):
-    essays = to_request("ellipse", None, {"data": given.data}).read().documents[: given.documents]
-    corpus, cache = write_essays(folder / "all.jsonl", essays), given.cache or folder / "cache"
-    if not given.cache:
-        yield from offline.measure(folder, essays, corpus)
-    options = {"recipe": "lite", "cache": cache, "device": resolve_device("cpu")}
-    request = to_request(corpus, None, options)
-    cohpipe.train(corpus, seeds=1, epochs=1, out=folder / "run", **options)
-    plan = request.plan()
-    uncached = Pipeline(replace(plan, root=None), "cpu", write=False)
-    yield from encoding.measure(uncached, essays, folder / "run")
-    cached = Pipeline(plan, "cpu", write=False)
-    yield from training.measure(cached, request.read(), given.baseline_steps)
-
-
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--documents", type=int, default=2000)
-    parser.add_argument("--baseline-steps", type=int, default=2, help="each takes minutes")
-    parser.add_argument("--cache", type=Path, help="use this one, and do not time preprocess")
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=DEFAULT_PARTS)
+    parser.add_argument("--size", type=float, default=1, help="multiplies every number of texts")
+    parser.add_argument("--recipe", default="lite")
+    parser.add_argument("--cache", type=Path, help="train from this one, and fill it if need be")
     parser.add_argument("--json", action="store_true")
-    given, figures = parser.parse_args(), []
-    warnings.simplefilter("ignore", cohpipe.CohpipeWarning)
+    given, found = parser.parse_args(arguments), {}
+    essays = to_request("ellipse", None, {"data": given.data}).read().documents
     lines = sys.stderr if given.json else sys.stdout
-    print(hardware(), file=lines, flush=True)
+    print(hardware(), file=lines)
     with tempfile.TemporaryDirectory() as folder:
-        for figure in measure(Path(folder), given):
-            figures.append({**asdict(figure), "met": figure.met})
-            print(line(figure), file=lines, flush=True)
+        cache = (given.cache or Path(folder, "cache")).resolve()
+        setup = Setup(essays, Path(folder), cache, given.recipe, given.size)
+        for name in given.parts:
+            (title, measure), found[name] = PARTS[name], []
+            print(f"\n| {title} | | |\n|---|--:|---|", file=lines, flush=True)
+            for figure in measure(setup):
+                found[name].append(asdict(figure))
+                print(row(figure), file=lines, flush=True)
     if given.json:
-        print(json.dumps({"hardware": hardware(), "figures": figures}, indent=2))
+        print(json.dumps({"hardware": hardware(), "figures": found}, indent=2))
 
 
 if __name__ == "__main__":

@@ -1,35 +1,50 @@
-"""What the benchmarks share: the essays, clocks, and a figure with its target."""
+"""What the speed benchmarks share: their material, clocks, and a table's row."""
 
 import json
-import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
+
+from cohpipe.corpora.corpus import Document
+from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.plan import make_plan
+from cohpipe.settings.loading import load_recipe
 
 
 @dataclass(frozen=True)
 class Figure:
     what: str
     value: float
-    at_least: float | None = None
-    at_most: float | None = None
-    parts: dict[str, object] = field(default_factory=dict)  # what the ratio was made of
-
-    @property
-    def met(self) -> bool | None:
-        if self.at_least is not None:
-            return self.value >= self.at_least
-        return None if self.at_most is None else self.value <= self.at_most
+    unit: str = ""
+    detail: str = ""  # what it was made of
 
 
 @dataclass(frozen=True)
-class Finished:
-    seconds: float
-    peak_bytes: int
-    output: str
+class Setup:
+    essays: Sequence[Document]
+    folder: Path  # temporary
+    cache: Path
+    recipe: str = "lite"
+    size: float = 1  # multiplies every number of texts
+
+    def first(self, count: int) -> Sequence[Document]:
+        return self.essays[: max(round(count * self.size), 1)]
+
+    def pipeline(self, precision: str = "auto") -> Pipeline:
+        """Without a cache, and with its encoder loaded."""
+        recipe = load_recipe(self.recipe, None, {"precision": precision})
+        pipeline = Pipeline(make_plan(recipe, None, "cpu"), "cpu", write=False)
+        pipeline.model("encode")
+        return pipeline
+
+    def write(self, name: str, essays: Sequence[Document]) -> Path:
+        rows = ({"text": each.text, "label": each.label} for each in essays)
+        (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return self.folder / name
 
 
 def seconds(function: Callable[[], object]) -> float:
@@ -38,20 +53,23 @@ def seconds(function: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def run(folder: Path, *arguments: object) -> Finished:
-    """A new Python process, timed from start to exit."""
-    started = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Finished(time.perf_counter() - started, usage.ru_maxrss * unit, output)
+def in_turns(clocks: Mapping[str, Callable[[], float]], rounds: int = 2) -> dict[str, float]:
+    """Each one's mean. The order is reversed in every other round, as a machine's speed drifts."""
+    times: dict[str, list[float]] = {name: [] for name in clocks}
+    for number in range(rounds):
+        for name in list(clocks)[:: -1 if number % 2 else 1]:
+            times[name].append(clocks[name]())
+    return {name: mean(own) for name, own in times.items()}
 
 
-def write_essays(path: Path, essays) -> Path:
-    rows = ({"text": each.text, "label": each.label} for each in essays)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
+def ratio(what: str, above: float, below: float) -> Figure:
+    return Figure(what, above / below, "×", f"{rounded(above)} s / {rounded(below)} s")
+
+
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def python(folder: Path, *arguments: object) -> str:
+    """The output of a new Python process."""
+    return subprocess.check_output([sys.executable, *map(str, arguments)], cwd=folder, text=True)

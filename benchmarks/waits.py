@@ -1,65 +1,66 @@
-"""The offline stage: cold, warm, and with ten times the documents."""
+"""What a user waits for, from the shell to the answer."""
 
+import csv
 import json
+import time
 from collections.abc import Iterator
-from pathlib import Path
-from statistics import median
+from dataclasses import replace
+from statistics import correlation, median
 
-from benchmarks.timing import Figure, Finished, run, write_essays
+from benchmarks.timing import Figure, Setup, python, ratio, seconds
 
-# The command, with a clock around the encoder's forward passes.
-CLOCKED = """
-import atexit, json, sys, time
-from cohpipe.preprocessing.encoding.encoder import Encoder
-from cohpipe.cli.main import main
+REPEATS = 3
+SHORT_TEXTS, SHORT_WORDS = 1000, 30
+ESSAYS = 100
+TRAIN_FLAGS = ()  # none: the defaults are what is measured
 
-inner, spent = Encoder._encode, []
-def clocked(self, windows):
+
+def command(setup: Setup, *arguments: object) -> tuple[float, str]:
+    """Its seconds and its output."""
+    flags = ["--recipe", setup.recipe, "--device", "cpu", "--fresh"]
     started = time.perf_counter()
-    encoded = inner(self, windows)
-    spent.append(time.perf_counter() - started)
-    return encoded
-Encoder._encode = clocked
-atexit.register(lambda: open("encoder.json", "w").write(json.dumps(sum(spent))))
-main()
-"""
+    output = python(setup.folder, "-m", "cohpipe", "-q", *arguments, *flags)
+    return time.perf_counter() - started, output
 
 
-def preprocess(folder: Path, corpus: Path, cache: str, launcher=("-m", "cohpipe")) -> Finished:
-    flags = ["--corpus", corpus, "--recipe", "lite", "--cache", cache, "--device", "cpu", "--json"]
-    return run(folder, *launcher, "-q", "preprocess", *flags)
+def scoring(setup: Setup) -> Iterator[Figure]:
+    def score(corpus, *flags: str) -> tuple[float, list[float]]:
+        spent, output = command(setup, "score", "--corpus", corpus, "--cache", "empty", *flags)
+        return spent, [float(row["prediction"]) for row in csv.DictReader(output.splitlines())]
 
-
-def measure(folder: Path, essays, corpus: Path) -> Iterator[Figure]:
-    """`corpus` is the file of all the essays, which this leaves in `folder/cache`."""
-    tenth = preprocess(folder, write_essays(folder / "tenth.jsonl", essays[::10]), "cache-tenth")
-    cold = preprocess(folder, corpus, "cache", ("-c", CLOCKED))
-    encoder, report = json.loads((folder / "encoder.json").read_text()), json.loads(cold.output)
-    stored = {
-        step: sum(path.stat().st_size for path in (folder / "cache" / step).rglob("*"))
-        for step in report["steps"]
-    }
-    yield Figure(
-        "cold preprocess / its encoder alone",
-        cold.seconds / encoder,
-        at_most=1.15,
-        parts={
-            "seconds": cold.seconds,
-            "encoder_seconds": encoder,
-            "steps": {name: step["seconds"] for name, step in report["steps"].items()},
-            "documents": len(essays),
-            "subwords": report["subwords"],
-            "bytes": stored,
-        },
+    essay = sorted(setup.essays, key=lambda each: len(each.text))[len(setup.essays) // 2]
+    one = setup.write("one.jsonl", [replace(essay, label=None)])
+    spent = median(score(one)[0] for _ in range(REPEATS))
+    torch = median(
+        seconds(lambda: python(setup.folder, "-c", "import torch")) for _ in range(REPEATS)
     )
-    times = {"all_seconds": cold.seconds, "tenth_seconds": tenth.seconds}
-    yield Figure("ten times the documents: time", cold.seconds / tenth.seconds, None, 11, times)
-    peaks = {"all_bytes": cold.peak_bytes, "tenth_bytes": tenth.peak_bytes}
-    ratio = cold.peak_bytes / tenth.peak_bytes
-    yield Figure("ten times the documents: memory", ratio, None, 1.3, peaks)
-    pairs = [
-        (preprocess(folder, corpus, "cache"), run(folder, "-c", "import torch")) for _ in range(5)
+    detail = f"{len(essay.text.split())} words; `import torch` alone takes {torch:.1f} s"
+    yield Figure("`score` of one essay", spent, "s", detail)
+
+    texts = [
+        replace(each, text=" ".join(each.text.split()[:SHORT_WORDS]), label=None)
+        for each in setup.first(SHORT_TEXTS)
     ]
-    warm, torch = (median(each.seconds for each in column) for column in zip(*pairs, strict=True))
-    parts = {"seconds": warm, "import_seconds": torch}
-    yield Figure("warm preprocess / import torch", warm / torch, at_most=1, parts=parts)
+    short = setup.write("short.jsonl", texts)
+    int8, ours = score(short, "--set", "precision=int8")
+    float32, exact = score(short, "--set", "precision=float32")
+    yield Figure(f"`score` of {len(texts):,} texts of {SHORT_WORDS} words, in int8", int8, "s")
+    yield ratio("its speed against float32", float32, int8)
+    yield Figure("the correlation of its scores with float32's", correlation(ours, exact))
+
+
+def training(setup: Setup) -> Iterator[Figure]:
+    essays = setup.first(ESSAYS)
+    flags = ["--corpus", setup.write("essays.jsonl", essays), "--cache", setup.cache, "--json"]
+    cold, output = command(setup, "preprocess", *flags)
+    report = json.loads(output)
+    if report["steps"]["encode"]["computed"]:
+        stored = sum(path.stat().st_size for path in setup.cache.rglob("*")) / report["subwords"]
+        detail = (
+            f"{report['steps']['encode']['seconds']:.0f} s in `encode`; {report['subwords']:,} "
+            f"subwords, and {stored:,.0f} bytes of cache for each"
+        )
+        yield Figure(f"`preprocess` of {len(essays):,} essays", cold, "s", detail)
+    yield Figure("`preprocess` again, from the cache", command(setup, "preprocess", *flags)[0], "s")
+    spent, _ = command(setup, "train", *flags, *TRAIN_FLAGS)
+    yield Figure(f"a default `train` on {len(essays):,} essays", spent, "s", "from the cache")

@@ -85,4 +85,4 @@ def test_a_run_in_int8_scores_on_a_machine_without_it(flags, rows, monkeypatch, 
     with caplog.at_level("INFO", "cohpipe"):
         there = cohpipe.load(run).score(texts)
     assert "has no int8" in caplog.text
-    assert 0 < np.abs(here - there).max() < 0.05
+    assert 0 < np.abs(np.subtract(here, there)).max() < 0.05
