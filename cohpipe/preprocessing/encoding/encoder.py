@@ -63,9 +63,9 @@ class Encoder:
         self.batch_subwords = recipe.batch_subwords or (
             CPU_BATCH_SUBWORDS if device == "cpu" else GPU_BATCH_SUBWORDS
         )
-        if recipe.precision == "int8" and isinstance(forward, PackedForward):
+        if recipe.precision == "int8":  # its first pass calibrates it
             sample = [self.tokenizer.sentence(text)[: limit - frame] for text in CALIBRATION]
-            forward([self._framed(ids) for ids in sample], row_step=1)
+            forward([self._framed(ids) for ids in sample])
 
     def __call__(self, documents: Sequence[Sequence[Ids]]) -> Iterator[States]:
         """The states of each document, which is given as its sentences' subwords."""

@@ -28,6 +28,7 @@ CALIBRATION = (
 WEIGHT_LEVELS = 63  # 7 bits: without VNNI, the kernels' 16-bit sums overflow with 8
 _LOUD_CHANNELS = 4
 _BLOCK = 256  # rows of weights quantised at once, which fit into the processor's cache
+_POINTWISE = [1, 1], [0, 0], [1, 1], 1  # a convolution's stride, padding, dilation and groups
 _TRAILER = 8  # bytes after a quantised row: its scale and its least value, as float32
 
 
@@ -44,9 +45,12 @@ class Int8Linear:
         smooth = torch.addcmul(self._shift, rows, self._gain)
         levels = torch.ops.quantized.embedding_bag_byte_prepack(smooth)  # [rows, in + trailer]
         scale, least = levels[:, -_TRAILER:].contiguous().view(torch.float32).split(1, dim=1)
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        # As a 1 x 1 convolution over an image of one line. On AVX2, oneDNN's matrix product would
+        # lay the weights out again at every call, and take an eighth longer.
+        image = levels[None, None].permute(0, 3, 1, 2)
+        y: Tensor = torch.ops.onednn.qconv_pointwise(
+            image, 1.0, 0, *self._weight, None, *_POINTWISE, 1.0, 0, torch.float32, "none", [], ""
+        )[0, :, 0].T
         # smooth = levels * scale + least
         torch.addcmul(self._bias, y, scale, out=y).addcmul_(least, self._sums)
         for channel, weights in self._loud:
@@ -80,4 +84,8 @@ class Int8Linear:
             levels[rows, :-_TRAILER] = smooth.div_(steps[rows, None]).round_()
             self._sums[rows] = smooth.sum(1) * steps[rows]
         zero_points = torch.zeros(len(steps), dtype=torch.long)
-        self._weight = torch.ops.onednn.qlinear_prepack(levels, None), steps, zero_points
+        usual = [1, levels.shape[1], 1, 1024]
+        laid = torch.ops.onednn.qconv_prepack(
+            levels[..., None, None], steps, 1.0, 0, *_POINTWISE, usual
+        )
+        self._weight = laid, steps, zero_points

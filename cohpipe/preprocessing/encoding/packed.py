@@ -135,19 +135,18 @@ class PackedForward:
         self._norm = _Norm(weights, "embeddings.LayerNorm", eps)
         self._layers = [_Layer(weights, name, heads, eps, recipe.precision) for name in layers]
         self._dtype = torch.bfloat16 if recipe.precision == "bfloat16" else torch.float32
+        self._row_step = 1 if recipe.precision == "int8" else ROW_STEP  # whose kernels are small
         # glibc keeps twice the largest block freed so far, up to 32 MiB, and hands the rest back
         # to the system. Without this block, each layer would fault its memory in again.
         torch.empty(31 << 20, dtype=torch.uint8)
 
     @torch.no_grad()
-    def __call__(
-        self, windows: Sequence[Ids], watch: Watch | None = None, *, row_step: int = ROW_STEP
-    ) -> list[Tensor]:
+    def __call__(self, windows: Sequence[Ids], watch: Watch | None = None) -> list[Tensor]:
         lengths = [len(ids) for ids in windows]
         x = self._words[torch.tensor(list(chain.from_iterable(windows)))] + self._type
         x = self._norm(x.add_(torch.cat([self._places[:length] for length in lengths])))
         real = len(x)
-        x = F.pad(x.to(self._dtype), (0, 0, 0, -real % row_step))
+        x = F.pad(x.to(self._dtype), (0, 0, 0, -real % self._row_step))
         groups = [(len(list(same)), length) for length, same in groupby(lengths)]
         diagonal, states = x.new_zeros(len(x)), []
         for number, layer in enumerate(self._layers, start=1):
