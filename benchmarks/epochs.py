@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 import cohpipe
-from benchmarks.timing import Figure, Setup, ratio, seconds
+from benchmarks.timing import Figure, Setup, ratio, seconds, write_essays
 from cohpipe.api.options import to_request
 from cohpipe.features.document import pool_document
 from cohpipe.features.sources import Streamed
@@ -35,7 +35,7 @@ WELL_BATCHED_STEPS = 4
 
 class Bench:
     def __init__(self, setup: Setup) -> None:
-        path = setup.write("epochs.jsonl", setup.first(ESSAYS))
+        path = write_essays(setup.folder / "epochs.jsonl", setup.first(ESSAYS))
         options = {"recipe": setup.recipe, "cache": setup.cache}
         cohpipe.preprocess(path, **options)
         request = to_request(path, None, options)

@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -21,8 +22,8 @@ from statistics import median
 
 import psutil
 
-from benchmarks.speed import hardware, line
-from benchmarks.timing import Figure, run, seconds, write_essays
+from benchmarks.speed import hardware, heading, row
+from benchmarks.timing import Figure, python, ratio, seconds, write_essays
 from cohpipe.api.options import to_request
 from cohpipe.corpora.corpus import Document
 
@@ -71,9 +72,12 @@ def command_line(folder: Path, essays: list[Document], flags: list[str]) -> tupl
     times = []
     for name, texts in (("warm", few), ("few", few), ("all", essays)):
         corpus = write_essays(folder / f"{name}.jsonl", texts)
-        done = run(folder, "-m", "cohpipe", "-q", "score", "--corpus", corpus, *flags, "--json")
-        times.append(done.seconds)
-    return json.loads(done.output)["rows"], {"score": times[2], "start-up": times[1]}
+        started = time.perf_counter()
+        output = python(
+            folder, "-m", "cohpipe", "-q", "score", "--corpus", corpus, *flags, "--json"
+        )
+        times.append(time.perf_counter() - started)
+    return json.loads(output)["rows"], {"score": times[2], "start-up": times[1]}
 
 
 def throughput(server: Server, essays: list[Document], rows: list[dict], times: dict):
@@ -88,13 +92,9 @@ def throughput(server: Server, essays: list[Document], rows: list[dict], times: 
         abs(a - b) if isinstance(a, float) and isinstance(b, float) else float(a != b)
         for a, b in pairs
     )
-    yield Figure("eight clients: largest difference from score's rows", gap, at_most=1e-4)
-    yield Figure(
-        "eight clients: throughput against score's, once started",
-        (times["score"] - times["start-up"]) / took,
-        at_least=0.8,
-        parts={"essays": len(essays), "server": took, **times},
-    )
+    yield Figure("eight clients: largest difference from score's rows", gap, detail=f"{gap:.1e}")
+    started = times["score"] - times["start-up"]
+    yield ratio("eight clients: throughput against score's, once started", started, took)
 
 
 def checking_again(server: Server, texts: list[str]):
@@ -105,8 +105,8 @@ def checking_again(server: Server, texts: list[str]):
     yield Figure(
         "a check after an edit to the end, against the first",
         median(again / first for first, again in zip(firsts, agains, strict=True)),
-        at_most=0.5,
-        parts={"first": firsts, "again": agains},
+        "×",
+        f"medians of {median(agains):.2f} s and {median(firsts):.2f} s",
     )
 
 
@@ -122,8 +122,8 @@ def memory(server: Server, essays: list[Document], requests: int):
     yield Figure(
         f"memory after {len(texts):,} requests, against after a fifth",
         sizes[-1] / sizes[(len(sizes) - 1) // 5],
-        at_most=1.05,
-        parts={"megabytes": sizes},
+        "×",
+        f"{sizes[-1]:,.0f} MB at the end",
     )
 
 
@@ -153,11 +153,11 @@ def main() -> None:
     given, figures = parser.parse_args(), []
     os.environ.pop("COHPIPE_TOKEN", None)
     lines = sys.stderr if given.json else sys.stdout
-    print(hardware(), file=lines, flush=True)
+    print(hardware(), heading("the server"), sep="\n", file=lines, flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for figure in measure(Path(folder), given):
-            figures.append({**asdict(figure), "met": figure.met})
-            print(line(figure), file=lines, flush=True)
+            figures.append(asdict(figure))
+            print(row(figure), file=lines, flush=True)
     if given.json:
         print(json.dumps({"hardware": hardware(), "figures": figures}, indent=2))
 

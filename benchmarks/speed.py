@@ -39,6 +39,10 @@ def hardware() -> str:
     return f"{name}, {cores()} cores, {kind}; {versions}"
 
 
+def heading(title: str) -> str:
+    return f"\n| {title} | | |\n|---|--:|---|"
+
+
 def row(figure: Figure) -> str:
     value = f"{rounded(figure.value)} {figure.unit}" if figure.unit else f"{figure.value:.3f}"
     return f"| {figure.what} | {value} | {figure.detail} |"
@@ -61,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
         setup = Setup(essays, Path(folder), cache, given.recipe, given.size)
         for name in given.parts:
             (title, measure), found[name] = PARTS[name], []
-            print(f"\n| {title} | | |\n|---|--:|---|", file=lines, flush=True)
+            print(heading(title), file=lines, flush=True)
             for figure in measure(setup):
                 found[name].append(asdict(figure))
                 print(row(figure), file=lines, flush=True)

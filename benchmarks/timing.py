@@ -41,10 +41,11 @@ class Setup:
         pipeline.model("encode")
         return pipeline
 
-    def write(self, name: str, essays: Sequence[Document]) -> Path:
-        rows = ({"text": each.text, "label": each.label} for each in essays)
-        (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return self.folder / name
+
+def write_essays(path: Path, essays: Sequence[Document]) -> Path:
+    rows = ({"text": each.text, "label": each.label} for each in essays)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 def seconds(function: Callable[[], object]) -> float:

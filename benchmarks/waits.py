@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import correlation, median
 
-from benchmarks.timing import Figure, Setup, python, ratio, seconds
+from benchmarks.timing import Figure, Setup, python, ratio, seconds, write_essays
 
 REPEATS = 3
 SHORT_TEXTS, SHORT_WORDS = 1000, 30
@@ -29,7 +29,7 @@ def scoring(setup: Setup) -> Iterator[Figure]:
         return spent, [float(row["prediction"]) for row in csv.DictReader(output.splitlines())]
 
     essay = sorted(setup.essays, key=lambda each: len(each.text))[len(setup.essays) // 2]
-    one = setup.write("one.jsonl", [replace(essay, label=None)])
+    one = write_essays(setup.folder / "one.jsonl", [replace(essay, label=None)])
     spent = median(score(one)[0] for _ in range(REPEATS))
     torch = median(
         seconds(lambda: python(setup.folder, "-c", "import torch")) for _ in range(REPEATS)
@@ -41,7 +41,7 @@ def scoring(setup: Setup) -> Iterator[Figure]:
         replace(each, text=" ".join(each.text.split()[:SHORT_WORDS]), label=None)
         for each in setup.first(SHORT_TEXTS)
     ]
-    short = setup.write("short.jsonl", texts)
+    short = write_essays(setup.folder / "short.jsonl", texts)
     int8, ours = score(short, "--set", "precision=int8")
     float32, exact = score(short, "--set", "precision=float32")
     yield Figure(f"`score` of {len(texts):,} texts of {SHORT_WORDS} words, in int8", int8, "s")
@@ -51,7 +51,13 @@ def scoring(setup: Setup) -> Iterator[Figure]:
 
 def training(setup: Setup) -> Iterator[Figure]:
     essays = setup.first(ESSAYS)
-    flags = ["--corpus", setup.write("essays.jsonl", essays), "--cache", setup.cache, "--json"]
+    flags = [
+        "--corpus",
+        write_essays(setup.folder / "essays.jsonl", essays),
+        "--cache",
+        setup.cache,
+        "--json",
+    ]
     cold, output = command(setup, "preprocess", *flags)
     report = json.loads(output)
     if report["steps"]["encode"]["computed"]:
