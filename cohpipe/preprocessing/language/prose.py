@@ -78,7 +78,7 @@ class Prose:
     def kinds(self) -> tuple[BlockKind, ...]:
         """The kind of each sentence's paragraph."""
         if self.split.blocks is None:
-            return ("paragraph",) * len(self.split.sentences)
+            return BLOCK_KINDS[:1] * len(self.split.sentences)
         return tuple(BLOCK_KINDS[kind] for kind in self.split.blocks[:, 1].tolist())
 
     @cached_property

@@ -34,18 +34,18 @@ def test_a_split_does_not_depend_on_its_neighbours(stanza_splitter):
 def test_clitics_are_cut_from_whole_tokens(stanza_splitter, monkeypatch):
     tokens = [SimpleNamespace(end_char=end) for end in (5, 11)]
     result = SimpleNamespace(sentences=[SimpleNamespace(tokens=tokens)])
-    monkeypatch.setattr(stanza_splitter._pipeline, "bulk_process", lambda texts: [result])
+    monkeypatch.setattr(stanza_splitter.find._pipeline, "bulk_process", lambda texts: [result])
     text = "Jim’s can't"
     assert [text[a:b] for a, b in stanza_splitter([text])[0].words] == ["Jim", "’s", "ca", "n't"]
 
 
 @pytest.mark.parametrize(("unit", "sentences"), [("The baker mixes the dough. ", 60), ("and ", 1)])
-def test_a_huge_paragraph_goes_in_blocks_that_leave_no_trace(
+def test_a_huge_paragraph_goes_in_portions_that_leave_no_trace(
     stanza_splitter, monkeypatch, unit, sentences
 ):
     [whole] = stanza_splitter([unit * 60])
     monkeypatch.setattr(module, "PORTION_CHARACTERS", 100)
-    assert max(len(block.text) for block in module._blocks(unit * 60, 0, len(unit) * 60)) <= 100
+    assert max(len(each.text) for each in module._portions(unit * 60, 0, len(unit) * 60)) <= 100
     [blocked] = stanza_splitter([unit * 60])
     assert len(blocked.sentences) == sentences
     assert blocked.words.tolist() == whole.words.tolist()

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 from itertools import accumulate
 
@@ -106,17 +106,16 @@ class _Tags(HTMLParser):
     def __init__(self, text: str) -> None:
         super().__init__()
         self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self._found: list[tuple[int, str, str, bool]] = []
+        self._found: list[_Event] = []
         self.feed(text)
         self._note("text")  # what the parser holds back is text
-        ends = [start for start, *_ in self._found[1:]] + [len(text)]
-        self.events = [
-            _Event(start, end, *rest) for (start, *rest), end in zip(self._found, ends, strict=True)
-        ]
+        ends = [each.start for each in self._found[1:]] + [len(text)]
+        self.events = [replace(each, end=end) for each, end in zip(self._found, ends, strict=True)]
 
     def _note(self, kind: str, name: str = "", hidden: bool = False) -> None:
         line, column = self.getpos()
-        self._found.append((self._line_starts[line - 1] + column, kind, name, hidden))
+        start = self._line_starts[line - 1] + column
+        self._found.append(_Event(start, start, kind, name, hidden))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
