@@ -63,6 +63,12 @@ def run_plan(
                 f"{run.folder} was trained with the recipe's {name} set to "
                 f"{getattr(recipe, name)}, and cannot score other features. Leave that flag out."
             )
+    if recipe.rules == "1" and recipe.name != "paper":
+        log.info(
+            "%s reads texts on rules 1, which know no markup, lists or headings. To move to "
+            "rules 2, train it again with --set rules=2.",
+            run.folder,
+        )
     changes = {name: getattr(asked, name) for name in given if name in (*_MOVABLE, *_FREE)}
     recipe = replace(recipe, **changes)
     recipe = replace(recipe, encoder=located(recipe.encoder))
