@@ -110,4 +110,5 @@ def reference(tmp_path_factory, rows, small):
     from tests.support.recovery import Undisturbed
 
     folder = tmp_path_factory.mktemp("undisturbed")
-    return Undisturbed(folder, (*corpus_flags(folder, rows, small), "--fresh"))
+    half = corpus_flags(tmp_path_factory.mktemp("half"), rows[:12], small)
+    return Undisturbed(folder, (*corpus_flags(folder, rows, small), "--fresh"), (*half, "--fresh"))

@@ -1,5 +1,8 @@
 """A file is written aside, so its name matches one event: the one just before it is renamed."""
 
+import shutil
+from contextlib import chdir
+
 import pytest
 
 from tests.support.caches import DOCUMENTS, PER_SHARD, flip, outcome
@@ -39,13 +42,21 @@ def test_finetune_killed_goes_on_from_its_last_epoch(reference, workdir):
     assert kept == {"bundles": 1, "epochs": 2}
 
 
+@pytest.fixture(scope="module")
+def stopped(reference, tmp_path_factory):
+    """A fine-tuning run with one finished fold, and one that has a checkpoint."""
+    run = tmp_path_factory.mktemp("stopped") / "run"
+    kill = Kill(1, "bundles/group0-fold1-*.safetensors")
+    with chdir(run.parent), Job(*reference.arguments("finetune", run), watch=kill) as job:
+        job.wait()
+    return run
+
+
 @pytest.mark.parametrize(
     "pattern", ["bundles/*.safetensors", "bundles/*.json", "models/*.safetensors"]
 )
-def test_what_is_damaged_in_a_stopped_run_is_trained_again(reference, workdir, pattern):
-    command = reference.arguments("finetune", "run")
-    with Job(*command, watch=Kill(1, "bundles/group0-fold1-*.safetensors")) as job:
-        job.wait()
+def test_what_is_damaged_in_a_stopped_run_is_trained_again(reference, stopped, workdir, pattern):
+    command = reference.arguments("finetune", shutil.copytree(stopped, "run"))
     [path] = (workdir / "run").glob(pattern)
     flip(path)
     assert invoke(*command).exit_code == 0

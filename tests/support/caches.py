@@ -14,7 +14,7 @@ STEPS = ("split", "parse", "encode", "pool")
 NOTHING = dict.fromkeys(STEPS, 0)
 DOCUMENTS, PER_SHARD = 24, 6
 TRAINING = ("--folds", 3, "--seeds", 2, "--epochs", 2, "--set", "bundle_seeds=1")
-TUNING = ("--folds", 2, "--epochs", 3, "--set", "batch_size=8")
+TUNING = ("--folds", 2, "--epochs", 3, "--set", "batch_size=4")
 
 
 def corpus_flags(folder, rows, recipe):

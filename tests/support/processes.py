@@ -31,7 +31,6 @@ context.set_forkserver_preload(
         "transformers.models.auto.modeling_auto",
         "transformers.models.auto.tokenization_auto",
         "transformers.models.bert.modeling_bert",
-        "textblob.en",
         "torch._dynamo",  # optimisers import it
     ]
 )

@@ -31,6 +31,7 @@ class Undisturbed:
 
     folder: Path
     flags: tuple
+    few: tuple  # the flags of half of the corpus, as fine-tuning is slow
 
     @property
     def cache(self):
@@ -47,7 +48,8 @@ class Undisturbed:
         """The command that fills `target`: a cache for preprocess, else a run."""
         if command == "preprocess":
             return [command, *self.flags, "--cache", target]
-        return [command, *self.flags, *OPTIONS[command], "--cache", self.cache, "--out", target]
+        flags = self.few if command == "finetune" else self.flags
+        return [command, *flags, *OPTIONS[command], "--cache", self.cache, "--out", target]
 
     def copy_cache(self, target="cache"):
         return Path(shutil.copytree(self.cache, target)).resolve()

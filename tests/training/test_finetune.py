@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 import torch
@@ -13,12 +11,12 @@ FAST = ("--epochs", 1, "--set", "encoder_learning_rate=0.001", "--set", "weight_
 
 
 @pytest.fixture
-def flags(trained, small, monkeypatch):
+def flags(reference, monkeypatch):
     """On a copy of the shared cache, with the splitter and the parser out of reach."""
-    shutil.copytree(trained / "cache", "cache")
+    reference.copy_cache()
     monkeypatch.delattr("cohpipe.preprocessing.steps.split.load_splitter")
     monkeypatch.delattr("cohpipe.preprocessing.steps.parse.load_parser")
-    return ["--corpus", trained / "essays.csv", "--recipe", small, "--folds", 3]
+    return [*reference.few, "--folds", 2, "--set", "batch_size=4"]
 
 
 def predictions(result):
@@ -49,26 +47,25 @@ def test_accumulation_and_checkpointing_change_nothing(flags):
     np.testing.assert_allclose(predictions(one), predictions(many), atol=2e-3)
 
 
-def test_each_fold_starts_from_its_own_model(flags, trained):
+def test_each_fold_starts_from_its_own_model(flags):
+    run = cli("train", *flags, "--seeds", 2, "--epochs", 2)["run"]
     still = ["--epochs", 1, "--set", "learning_rate=0", "--set", "encoder_learning_rate=0"]
-    result = cli("finetune", *flags, *still, "--from", trained / "run")
-    earlier = Run(trained / "run").predictions
+    result = cli("finetune", *flags, *still, "--from", run)
+    earlier = Run(run).predictions
     np.testing.assert_allclose(
         predictions(result), earlier["prediction"][earlier["seed"] == 0], atol=2e-3
     )
     assert "other documents, labels or folds" in refusal(
-        "finetune", *flags, "--folds", 2, "--from", trained / "run"
+        "finetune", *flags, "--folds", 3, "--from", run
     )
-    assert "differs in its head" in refusal(
-        "finetune", *flags, "--head", "mean", "--from", trained / "run"
-    )
+    assert "differs in its head" in refusal("finetune", *flags, "--head", "mean", "--from", run)
     assert "--unfreeze 3 is too many" in refusal("finetune", *flags, "--unfreeze", 3)
 
 
 @pytest.mark.parametrize(("model", "precision"), [("bert", "float32"), ("xlnet", "bfloat16")])
-def test_a_tuned_run_scores_with_its_own_encoder(essays, rows, small, model, precision, request):
+def test_a_tuned_run_scores_with_its_own_encoder(reference, rows, model, precision, request):
     encoder = ["--encoder", request.getfixturevalue(model), "--set", f"train_precision={precision}"]
-    result = cli("finetune", "--corpus", essays, "--recipe", small, *encoder, "--folds", 2, *FAST)
+    result = cli("finetune", *reference.few, *encoder, "--folds", 2, *FAST)
     table, scorer = Run(result["run"]).predictions, cohpipe.load(result["run"])
     for fold, asked in ((1, 1), (0, None)):
         own = (table["fold"] == fold) & (table["part"] == "test")
