@@ -14,6 +14,7 @@ from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import find_head
 from cohpipe.preprocessing.offline import StepReport
+from cohpipe.progress import log
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
 from cohpipe.runs.run import RECORD, Run, open_runs, read_stored
@@ -111,7 +112,7 @@ def experiment_of(
 ) -> Experiment:
     """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
-    request = _on_former_rules(request.for_heads(head), training)
+    request = _as_formerly(request.for_heads(head), training)
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
@@ -134,12 +135,17 @@ def experiment_of(
     )
 
 
-def _on_former_rules(request: Request, training: Training) -> Request:
-    """A run of the first release is resumed, or fine-tuned, on its rules, even with no cache."""
-    folders = [each for each in (training.out, training.start_from) if each]
-    stored = [read_stored(each) for each in folders if (each / RECORD).is_file()]
-    if request.load_recipe().rules == "auto" and any(each["format"] == 1 for each in stored):
-        return replace(request, settings={**request.settings, "rules": "1"})
+def _as_formerly(request: Request, training: Training) -> Request:
+    """A run of the first release is resumed, or fine-tuned, on its own rules and precision, even
+    with no cache that remembers them."""
+    recipe = request.load_recipe()
+    for folder in filter(None, (training.out, training.start_from)):
+        stored = read_stored(folder) if (folder / RECORD).is_file() else {}
+        if stored.get("format") == 1 and recipe.rules != "2":
+            log.info("%s is on rules 1. For a new run on rules 2, add --set rules=2.", folder)
+            precision = stored["recipe"]["precision"]
+            former = {"precision": precision} if recipe.precision == "auto" else {}
+            return replace(request, settings={**request.settings, **former, "rules": "1"})
     return request
 
 
