@@ -39,6 +39,7 @@ class Card:
     protocol: str
     seeds: int
     folds: int
+    folds_source: str
     metric: str
     interval: tuple[float, float] | None  # 95%, of the head's score on `metric`
     results: list[Row]  # the head, then what it is set beside
@@ -71,6 +72,7 @@ def card_of(run: Run) -> Card:
         protocol=record.protocol.name,
         seeds=record.protocol.seeds,
         folds=len(np.unique(run.folds["fold"])),
+        folds_source=record.folds_source,
         metric=metric,
         interval=reach,
         results=results,

@@ -52,7 +52,8 @@ def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> di
         return Item(documents[at].text, documents[at].where, order)
 
     positions = [at for at, document in enumerate(documents) if document.text]
-    most, readings, said = pipeline.plan.recipe.shard_documents, {}, False
+    most, said = pipeline.plan.recipe.shard_documents, False
+    readings: dict[int, Reading] = {}
     with progress("read foci", len(positions), "documents") as advance:
         for chunk in chunks(positions, lambda at: len(documents[at].text), most):
             steps = pipeline.chunk()

@@ -36,9 +36,9 @@ def grading_of(held: HeldOut, panels: Sequence[Panel], *, informative: bool) -> 
 
     A run that is not `informative` gives the middle label rightly by luck, so has no range.
     """
-    regression = held.run.record.task == "regression"
-    column, qwk, grades = CLASS, {}, {CLASS: held.prediction}
-    if regression:
+    column, grades = CLASS, {CLASS: held.prediction}
+    qwk: dict[str, float | None] = {}
+    if held.run.record.task == "regression":
         validation, test = (run_outcomes(held.run, part=part) for part in ("validation", "test"))
         column, qwk = choose_column(validation)
         stretched = _rescaled(test, validation)
@@ -116,12 +116,14 @@ def rare_levels(rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Row]]]:
 
 
 def _warning(name: str, rows: Sequence[Row], column: str, place: str) -> str:
-    texts, given = _count(rows, "documents"), _count(rows, CLASS if column == CLASS else ROUNDED)
+    plain = CLASS if column == CLASS else ROUNDED
+    given, never = _count(rows, plain), [row["label"] for row in rows if not row[plain]]
     what = f"The class “{name}”" if column == CLASS else f"A rounded score of {name}"
     said = (
-        f"{what} is {'rarely' if given else 'never'} given{place}: {texts:,} test texts have such "
-        f"a label, and the model gives it to {given or 'none'}."
+        f"{what} is {'rarely' if given else 'never'} given{place}: the labels give it to "
+        f"{_count(rows, 'documents'):,} test texts, and the model to {given or 'none'}"
     )
+    said += f" (never {' or '.join(never)})." if given and never else "."
     if column == RESCALED:
         said += f" The rescaled column gives it to {_count(rows, RESCALED) or 'none'}."
     return said

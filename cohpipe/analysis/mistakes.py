@@ -23,23 +23,23 @@ def confusion_rows(held: HeldOut, panel: Panel) -> list[Row]:
 def bias_rows(held: HeldOut, panel: Panel) -> list[Row]:
     """For each level, how often the raters and the model give it, and the model's mean error."""
     own, levels = panel.members & held.tested, panel.levels
-    labels, predictions = held.label[own], held.prediction[own]
-    gold, predicted = levels.index(labels), levels.index(predictions)
-    every = levels.index(held.label)
-    return [
-        {
-            "group": panel.name,
-            "label": name,
-            "documents": int(np.sum(gold == place)),
-            "share_of_labels": float(np.mean(gold == place)),
-            "share_of_predictions": float(np.mean(predicted == place)),
-            **mean_of(
-                (predictions - labels)[gold == place], held.clusters(own & (every == place))
-            ).named("mean_error"),
-        }
-        for place, name in enumerate(levels.names)
-        if place in gold or place in predicted
-    ]
+    gold, predicted = levels.index(held.label), levels.index(held.prediction[own])
+    rows = []
+    for place, name in enumerate(levels.names):
+        having = own & (gold == place)
+        if having.any() or place in predicted:
+            errors = (held.prediction - held.label)[having]
+            rows.append(
+                {
+                    "group": panel.name,
+                    "label": name,
+                    "documents": len(errors),
+                    "share_of_labels": len(errors) / len(predicted),
+                    "share_of_predictions": float(np.mean(predicted == place)),
+                    **mean_of(errors, held.clusters(having)).named("mean_error"),
+                }
+            )
+    return rows
 
 
 def worst_rows(held: HeldOut, texts: Sequence[str]) -> list[Row]:

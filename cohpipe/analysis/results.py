@@ -59,7 +59,7 @@ def curve_rows(curves: Columns) -> list[Row]:
     latest: dict[tuple[str, int, int], int] = {}
     rows = []
     for epoch in np.unique(curves["epoch"]):
-        own = np.flatnonzero(curves["epoch"] == epoch)
+        own = np.flatnonzero(curves["epoch"] == epoch).tolist()
         latest |= {(curves["group"][n], curves["fold"][n], curves["seed"][n]): n for n in own}
         means = {
             name: float(defined_mean(curves[name][list(latest.values())].astype(np.float64)))

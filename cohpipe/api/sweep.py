@@ -28,8 +28,8 @@ def sweep(request: Request, training: Training, over: Sequence[str]) -> Sweep:
     request = request.for_heads(*map(find_head, grid.get("head", [training.head])))
     combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     varied = [_varied(request, training, each) for each in combinations]
-    for own, _ in varied:  # a mistake in the flags shows before a large corpus is read
-        own.load_recipe()
+    for asked, _ in varied:  # a mistake in the flags shows before a large corpus is read
+        asked.load_recipe()
     corpus = request.read(need_labels=True)
     experiments = [experiment_of(*each, corpus) for each in varied]
     _check_paired(experiments)

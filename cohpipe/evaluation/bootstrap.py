@@ -37,7 +37,7 @@ def sampling_errors(
     rng = np.random.default_rng(seed)
     tables = resampled_scores(runs, metric, resamples, rng)
     tables = [table[~np.isnan(table[:, 0])] for table in tables]
-    defined = ~np.isnan(np.vstack(tables)[:, 1:]).any(axis=0)
+    defined = np.asarray(~np.isnan(np.vstack(tables)[:, 1:]).any(axis=0))
     if not all(map(len, tables)) or defined.sum() < max(2, len(defined) / 2):
         return None
     # Centred, since a metric's bias in small folds would shift the interval off the score.

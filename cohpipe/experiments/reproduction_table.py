@@ -71,7 +71,8 @@ class _Columns:
             for name, each in row.groups.items()
         }
         cells["mean"] = figure(row.mean, row.sd, percent=percent)
-        cells["other"] = figure(**other[self._metric], percent=percent)
+        own = other[self._metric]
+        cells["other"] = figure(own["mean"], own["sd"], percent=percent)
         if row.status == "trained":
             cells["parameters"] = f"{row.parameters:,}"
             cells["best"] = figure(row.test_best, percent=percent)

@@ -1,12 +1,13 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from cohpipe.analysis.card import card_files, card_of
+from cohpipe.analysis.card import card_files, card_of, lacks_card
 from cohpipe.analysis.grading import rare_levels, reliable_labels
 from cohpipe.runs.run import Run
 from cohpipe.scale import Scale
@@ -42,8 +43,8 @@ def test_a_timid_run_is_graded_rescaled_and_its_missing_ends_are_named(trained):
     assert [row["rescaled"] for row in grading.levels] == [4, 14, 24, 14, 4]
     assert grading.reliable == {"all": ["2", "3", "4"]}
     assert grading.warnings[1] == (
-        "A rounded score of 4 or more is never given: 18 test texts have such a label, and the "
-        "model gives it to none. The rescaled column gives it to 18."
+        "A rounded score of 4 or more is never given: the labels give it to 18 test texts, and "
+        "the model to none. The rescaled column gives it to 18."
     )
 
 
@@ -88,3 +89,11 @@ def test_the_card_is_written_with_the_run_and_can_be_made_again(trained, workdir
         )
 
     assert card["grading"]["validation_qwk"]["rounded"] == pytest.approx((kappa(0) + kappa(1)) / 2)
+
+
+def test_a_run_of_the_first_release_has_a_card_but_is_not_written_to():
+    run = Run(Path(__file__).parents[1] / "fixtures" / "format-1" / "run")
+    card, stored = card_of(run), json.loads((run.folder / "metrics.json").read_text())
+    assert card.results[0]["rmse"] == pytest.approx(stored["metrics"]["rmse"]["mean"])
+    assert sum(row["documents"] for row in card.grading.levels) == len(run.documents["id"])
+    assert not lacks_card(run)

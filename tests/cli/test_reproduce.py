@@ -140,6 +140,13 @@ def test_without_a_resolver_the_other_rows_train_and_the_table_says_how(inside, 
     assert "pip install 'cohpipe[coreference]'" in text
 
 
+def test_a_known_corpus_transfers_between_its_domains_on_its_own_split(inside):
+    rows = cli("transfer", "--corpus", "gcdc", "--by", "domain", "--head", "mean", *QUICK)["rows"]
+    assert [(row["train"][0], row["test"][0], row["documents"]) for row in rows] == [
+        (train, test, 6) for train in "CY" for test in "CY"
+    ]
+
+
 def test_a_row_and_a_plain_train_share_one_run(inside):
     row = named(cli("reproduce", "2022-4", *QUICK))["unified"]
     plain = cli("train", "--corpus", "nyt", "--head", "unified", *QUICK)
