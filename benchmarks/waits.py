@@ -10,7 +10,7 @@ from statistics import correlation, median
 from benchmarks.timing import Figure, Setup, python, ratio, seconds, write_essays
 
 REPEATS = 3
-SHORT_TEXTS, SHORT_WORDS = 1000, 30
+SHORT_TEXTS, SHORT_WORDS = 1000, 50
 ESSAYS = 100
 TRAIN_FLAGS = ()  # none: the defaults are what is measured
 
