@@ -14,7 +14,6 @@ from cohpipe.store.step_store import DESCRIPTION
 
 _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "subjects", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
-_MODELS = ("encoder", "splitter_model", "parser_model", "scorer", "word_vectors")
 
 
 def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
@@ -25,9 +24,9 @@ def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
         if owner := _keeper(place):
             raise CohpipeError(f"--out {out} would overwrite {owner}. Choose another name.")
         check_writable(out)
-        if place.exists():
+        if identity := _identity(place):
             read = dict(_inputs(request, run)) if read is None else read
-            if what := read.get(_identity(place)):
+            if what := read.get(identity):
                 raise CohpipeError(f"--out {out} would overwrite {what}. Choose another name.")
 
 
@@ -62,7 +61,8 @@ def _keeper(place: Path) -> str | None:
 def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int], str]]:
     """Each file that the command may read, known by its inode, as it can have many names."""
     recipe = open_runs(run)[0].record.recipe if run else request.load_recipe()
-    models = [*(getattr(recipe, name) for name in _MODELS), request.settings.get("encoder")]
+    located = [each for each in vars(recipe).values() if Path(str(each)).is_absolute()]
+    models = [*located, request.settings.get("encoder")]  # a run's encoder may have moved
     for what, places in (
         ("a file of a model", models),
         ("the recipe", [request.recipe]),
