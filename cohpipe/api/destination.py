@@ -14,6 +14,14 @@ from cohpipe.store.step_store import DESCRIPTION
 
 _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "subjects", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
+_MODELS = (
+    "encoder",
+    "splitter_model",
+    "parser_model",
+    "coreference_model",
+    "scorer",
+    "word_vectors",
+)
 
 
 def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
@@ -61,8 +69,8 @@ def _keeper(place: Path) -> str | None:
 def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int], str]]:
     """Each file that the command may read, known by its inode, as it can have many names."""
     recipe = open_runs(run)[0].record.recipe if run else request.load_recipe()
-    located = [each for each in vars(recipe).values() if Path(str(each)).is_absolute()]
-    models = [*located, request.settings.get("encoder")]  # a run's encoder may have moved
+    settled = [getattr(recipe, name) for name in _MODELS]
+    models = [*settled, *map(request.settings.get, _MODELS)]  # a run's models may have moved
     for what, places in (
         ("a file of a model", models),
         ("the recipe", [request.recipe]),

@@ -44,7 +44,7 @@ def _faults(explanation: Explanation, paint: Callable[[str, str], str]) -> list[
         title = f"Sentence {place.sentence + 1}: {place.title.lower()}"
         lines += [
             "",
-            f"{paint(title, _RED)} ({place.probability:.0%} likely)",
+            f"{paint(title, _RED)} ({place.likelihood})",
             paint(f"  > {_line(explanation.sentence_texts[place.sentence], _WIDTH - 4)}", _DIM),
             *wrap(_line(place.message), _WIDTH, initial_indent="  ", subsequent_indent="  "),
         ]

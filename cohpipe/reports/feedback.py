@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 
 from cohpipe.evaluation.explanation import Explanation, Link
 
@@ -20,7 +20,7 @@ _SOUND = {
     "repetition": "Your sentences do not repeat one another.",
     "fluency": "Your sentences read smoothly.",
 }
-_PRAISED_FROM = 0.7  # a part can be middling all through a text, with no one sentence at fault
+_PRAISED_FROM = 0.9  # a part can be middling all through a text, with no one sentence at fault
 _SHORTEST_STRETCH = 3
 _CONTENT_WORD = re.compile(r"[^\W\d_]{4,}")
 
@@ -35,9 +35,16 @@ class Place:
     message: str
     probability: float | None = None
 
+    @property
+    def likelihood(self) -> str:
+        if self.probability is None:
+            return ""
+        return "over 99% likely" if self.probability > 0.99 else f"{self.probability:.0%} likely"
+
 
 def places(explanation: Explanation, most: int | None = None) -> list[Place]:
-    """In the order of the text. `most` keeps the surest, and then one for each sentence."""
+    """In the order of the text. With `most`, a sentence has one place at most, and the surest of
+    each kind come first, so that a learner's many slips of grammar do not crowd out the rest."""
     if explanation.checked:
         faults = sorted(explanation.faults, key=lambda fault: -fault.probability)
         found = [
@@ -51,7 +58,8 @@ def places(explanation: Explanation, most: int | None = None) -> list[Place]:
         surest: dict[int, Place] = {}
         for place in found:
             surest.setdefault(place.sentence, place)
-        found = list(surest.values())[:most]
+        turns = {kind: count() for kind in {place.kind for place in found}}
+        found = sorted(surest.values(), key=lambda place: next(turns[place.kind]))[:most]
     return sorted(found, key=lambda place: place.sentence)
 
 

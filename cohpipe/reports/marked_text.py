@@ -108,8 +108,10 @@ def _read(explanation: Explanation, start: int, end: int) -> str:
     at = bisect_left(markup, start + 1, key=lambda edit: edit[1])
     while at < len(markup) and markup[at][0] < end:
         first, last, instead = markup[at]
-        parts += [text[start:first], instead if first >= start else ""]
-        start, at = last, at + 1
+        if not text[first:last].isspace():  # spacing stays as the writer had it
+            parts += [text[start:first], instead if first >= start else ""]
+            start = last
+        at += 1
     return "".join([*parts, text[start:end]])
 
 

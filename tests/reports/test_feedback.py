@@ -49,11 +49,11 @@ def test_every_trait_is_shown_everywhere():
         assert ">2.50<" in page
 
 
-def test_a_writer_gets_the_surest_three_sentences_in_their_order():
+def test_a_writer_gets_three_sentences_with_the_surest_of_each_kind_first():
     faults = [(1, "order", 0.7), (2, "repeat", 0.6), (4, "order", 0.8), (8, "order", 0.9)]
     faulty = checked(garden(), *((*f, "order") for f in faults), (8, "off-topic", 0.95, "topic"))
     chosen = [(place.sentence, place.kind) for place in places(faulty, 3)]
-    assert chosen == [(1, "order"), (4, "order"), (8, "off-topic")]
+    assert chosen == [(2, "repeat"), (4, "order"), (8, "off-topic")]
 
 
 def test_praise_is_only_for_what_was_found_sound():
