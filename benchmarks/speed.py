@@ -1,6 +1,6 @@
 """Measures cohpipe's speed on the ELLIPSE essays in DATA, and prints Markdown tables.
 
-Keep the machine otherwise idle. On two cores the default parts take about six minutes.
+Keep the machine otherwise idle. The default parts are sized for some minutes on two cores.
 """
 
 import argparse
