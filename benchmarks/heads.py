@@ -27,8 +27,9 @@ from cohpipe.reports.tables import Table
 SHARED = {"recipe": "tiny", "window": "pair", "protocol": "compact", "seeds": 1}
 CORPORA = {
     "CoheSentia": {"folds": 3, "epochs": 10},
-    "ELLIPSE": {"split_column": "split", "epochs": 4},
+    "ELLIPSE": {"split_column": "split", "epochs": 3},
 }
+BATCH_SIZES = {"CoheSentia": 32, "ELLIPSE": 16}  # more steps, where the epochs are few
 
 
 def columns(given: argparse.Namespace) -> list[tuple[str, bool]]:
@@ -41,10 +42,10 @@ def stored(work: Path, head: str, corpus: str, start: bool) -> Path:
 
 
 def write_split(ellipse: Path, path: Path) -> None:
-    """One seeded split: 70% to train on, 10% to validate and 20% to test."""
+    """One seeded split: 50% to train on, 10% to validate and 40% to test."""
     essays = list(read_corpus(CorpusSpec("ellipse", data=str(ellipse)), need_labels=True).documents)
     random.Random(0).shuffle(essays)
-    parts = ["train"] * 7 + ["validation"] + ["test"] * 2
+    parts = ["train"] * 5 + ["validation"] + ["test"] * 4
     with path.open("w", newline="", encoding="utf-8") as file:
         rows = ([each.text, each.label, parts[at % 10]] for at, each in enumerate(essays))
         csv.writer(file).writerows([["text", "label", "split"], *rows])
@@ -68,7 +69,7 @@ def train(head: str, given: argparse.Namespace) -> None:
             **CORPORA[corpus],
             **SHARED,
             head=head,
-            settings={"linear_start": start, "threads": 1},
+            settings={"linear_start": start, "threads": 1, "batch_size": BATCH_SIZES[corpus]},
             cache=given.cache,
             device="cpu",
             workers=1,
