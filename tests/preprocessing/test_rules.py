@@ -101,3 +101,9 @@ def test_the_papers_corpora_are_read_as_the_papers_did():
 def test_stand_ins_for_names_are_no_other_language(trained):
     text = "Dear @CAPS1 @CAPS2, @PERSON1 met @PERSON2 in @LOCATION1 on @DATE1. @CAPS3 @CAPS4 won."
     assert "probably not English" not in cohpipe.load(trained / "run").explain(text).flags
+
+
+def test_a_first_release_run_is_taken_up_on_its_own_rules_with_no_cache(essays, small):
+    shutil.copytree(FORMAT_1 / "run", "run")
+    flags = ["--corpus", essays, "--recipe", small, "--out", "run", "--cached-only"]
+    assert "run is on rules 1" in refusal("train", *flags)
