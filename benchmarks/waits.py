@@ -26,7 +26,8 @@ def command(setup: Setup, *arguments: object) -> tuple[float, str]:
 def scoring(setup: Setup) -> Iterator[Figure]:
     def score(corpus, *flags: str) -> tuple[float, list[float]]:
         spent, output = command(setup, "score", "--corpus", corpus, "--cache", "empty", *flags)
-        return spent, [float(row["prediction"]) for row in csv.DictReader(output.splitlines())]
+        scores = (row["prediction"] for row in csv.DictReader(output.splitlines()))
+        return spent, [float(each) for each in scores if each]  # a text without prose has none
 
     essay = sorted(setup.essays, key=lambda each: len(each.text))[len(setup.essays) // 2]
     one = write_essays(setup.folder / "one.jsonl", [replace(essay, label=None)])

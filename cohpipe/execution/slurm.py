@@ -79,9 +79,10 @@ def _gather(pending: list[Any], folder: Path) -> Iterator[Any]:
             command, capture_output=True, text=True, check=False, env=_own_variables()
         )
         answered = queue.returncode == 0 or "Invalid job id" in queue.stderr
-        files = set(folder.iterdir())  # NFS remembers that a file is missing until it is listed
+        # NFS remembers that a file is missing until its folder is listed.
+        files = {path.name for path in folder.iterdir()}
         for job in list(pending):
-            reported = job.paths.result_pickle in files
+            reported = job.paths.result_pickle.name in files
             if not answered or job.job_id in queue.stdout.split():
                 left.pop(job.job_id, None)
             waited = time.monotonic() - left.setdefault(job.job_id, time.monotonic())

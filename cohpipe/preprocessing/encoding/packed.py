@@ -47,18 +47,19 @@ class _Linear:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
 
     def __call__(self, x: Tensor, *, gelu: bool = False, plus: Tensor | None = None) -> Tensor:
-        result: Tensor
-        if not self._fused:
-            result = F.linear(x, self._weight, self._bias) if self._int8 is None else self._int8(x)
-            if gelu:
-                torch.ops.aten.gelu_(result)
-            return result if plus is None else result.add_(plus)
+        if self._fused:
+            return self._in_one_kernel(x, gelu, plus)
+        result = F.linear(x, self._weight, self._bias) if self._int8 is None else self._int8(x)
+        if gelu:
+            torch.ops.aten.gelu_(result)
+        return result if plus is None else result.add_(plus)
+
+    def _in_one_kernel(self, x: Tensor, gelu: bool, plus: Tensor | None) -> Tensor:
         fused = torch.ops.mkldnn._linear_pointwise
         if plus is not None:
-            result = fused.binary(x, plus, self._weight, self._bias, "add")
-        else:
-            result = fused(x, self._weight, self._bias, "gelu" if gelu else "none", [], "none")
-        return result
+            return torch.as_tensor(fused.binary(x, plus, self._weight, self._bias, "add"))
+        activation = "gelu" if gelu else "none"
+        return torch.as_tensor(fused(x, self._weight, self._bias, activation, [], "none"))
 
 
 class _Norm:

@@ -91,8 +91,9 @@ def test_bfloat16_keeps_the_direction(model, request):
         assert torch.cosine_similarity(stored, expected).min() >= 0.999
 
 
-def test_the_packed_pass_without_onednn(bert, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+@pytest.mark.parametrize("fused", [False, True])
+def test_the_packed_pass_with_and_without_onednn(bert, monkeypatch, fused):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bw": fused})
     for stored, expected in compare(bert, "pair", [2]):
         torch.testing.assert_close(stored, expected, rtol=1e-3, atol=1e-4)
 
