@@ -14,7 +14,6 @@ from statistics import mean
 import cohpipe
 
 TRAITS = ("Cohesion", "Syntax", "Vocabulary", "Phraseology", "Grammar", "Conventions")
-AT_MOST = 3
 
 
 def measure(corpus, traits, folder: Path, options: dict, **training) -> list[str]:
@@ -35,7 +34,7 @@ def measure(corpus, traits, folder: Path, options: dict, **training) -> list[str
         )
         lines.append(f"{name:12} {shared:8.3f} {single:8.3f} {own:14.1f}")
     ratio = seconds / mean(own for _, own in alone.values())
-    return [*lines, f"Together: {seconds:.1f} s, {ratio:.2f} times one trait (at most {AT_MOST})."]
+    return [*lines, f"Together: {seconds:.1f} s, {ratio:.2f} times one trait."]
 
 
 def main() -> None:

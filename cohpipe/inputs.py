@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+PARTS = ("order", "topic", "repetition", "fluency")  # of the ready scorer's score
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -43,8 +45,8 @@ INPUTS = {
     "grid": Input("pool", None, 4**2 + 4**3, "float32", "always"),
     "graph": Input("pool", None, 1, "float32", "always"),
     "length": Input("pool", None, 1, "float32", "always"),
-    "parts": Input("parts", SENTENCE, 4, "float32", "always"),
-    "coherence": Input("parts", None, 5, "float32", "always"),
+    "parts": Input("parts", SENTENCE, len(PARTS), "float32", "always"),
+    "coherence": Input("parts", None, len(PARTS) + 1, "float32", "always"),
     "words": Input("words", WORD, "words", "float16", "by protocol"),
     "word_ids": Input("words", WORD, 0, "int64", "never"),
     "word_counts": Input("words", SENTENCE, 0, "int32", "never"),

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 Span = tuple[int, int]  # character offsets into the text, the end excluded
 Parts = dict[str, float | None]  # from 0 to 1, higher is better; None where nothing can be judged
 
-PARTS = ("order", "topic", "repetition", "fluency")
-
 
 @dataclass(frozen=True)
 class Fault:

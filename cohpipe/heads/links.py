@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from cohpipe.evaluation.explanation import PARTS
 from cohpipe.heads.base import Batch
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.layers import DocumentAttention, scorer
+from cohpipe.inputs import PARTS
 from cohpipe.settings.fields import number
 from cohpipe.settings.protocol import Protocol
 
@@ -46,4 +46,4 @@ class Links(Entity):
         thread = batch.coherence[:, _OF_THE_THREAD].sum(-1, keepdim=True)
         # A score rises with the thread, and so does each class against those below it.
         ranks = [1.0 if n == 1 else at - (n - 1) / 2 for n in self.traits for at in range(n)]
-        return learnt + self._cost * thread * thread.new_tensor(ranks)
+        return learnt.add(self._cost * thread * thread.new_tensor(ranks))

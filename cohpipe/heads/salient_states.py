@@ -26,7 +26,7 @@ def salient_means(states: Tensor, sentences: Segments, following: Tensor) -> Ten
         return torch.stack([first + best // other.shape[1], second + best % other.shape[1]], 1)
 
     rows = by_length(best_rows, sentences.counts.maximum(sentences.counts[following]))
-    return states.index_select(0, rows.flatten()).unflatten(0, rows.shape).mean(1)
+    return states.index_select(0, rows.flatten()).view(*rows.shape, -1).mean(1)
 
 
 class SalientStates(VocabularyHead):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.evaluation.explanation import PARTS
+from cohpipe.inputs import PARTS
 
 # Each kind of fault, and the part that it lowers. Of a sentence's faults the first is reported.
 KINDS = {

@@ -9,10 +9,11 @@ import torch
 from numpy.typing import NDArray
 
 from cohpipe.evaluation.consistency import semantic_consistency
-from cohpipe.evaluation.explanation import PARTS, Explanation, Link
+from cohpipe.evaluation.explanation import Explanation, Link
 from cohpipe.features.foci import focus_similarities
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model
+from cohpipe.inputs import PARTS
 from cohpipe.scoring.ensemble import table_of
 from cohpipe.scoring.faults import faults
 from cohpipe.scoring.links import link_strengths

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cohpipe.corpora.corpus import Document
-from cohpipe.evaluation.explanation import PARTS, Explanation
+from cohpipe.evaluation.explanation import Explanation
+from cohpipe.inputs import PARTS
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.scoring.explaining import explanation, with_faults

@@ -53,7 +53,7 @@ def read_chunks(
                 ]
             if "parse" in steps:
                 columns["parse"] = [Parse(**record) for record in chunk.get("parse", items)]
-            found = (
+            found: Iterator[dict[str, Any]] = (
                 {"prose": prose}
                 | {name: each[at] for name, each in columns.items() if not prose.empty}
                 for at, prose in enumerate(prose_of(chunk, items))

@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from cohpipe.evaluation.explanation import PARTS, Explanation, Fault, Link
+from cohpipe.evaluation.explanation import Explanation, Fault, Link
+from cohpipe.inputs import PARTS
 
 TEXT = (
     "Our town should turn the old railway line into a public garden. The line has stood empty "
