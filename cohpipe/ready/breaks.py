@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from cohpipe.ready.garbling import Vocabulary, garble
-from cohpipe.ready.wording import new_pronouns, tidy
+from cohpipe.ready.persons import new_pronouns
+from cohpipe.ready.wording import tidy
 
 BREAKS = {
     "intact": 19,

@@ -8,11 +8,11 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from cohpipe.ready.breaks import Example, Sound
-from cohpipe.ready.evidence import SOURCES, chances, evidence
+from cohpipe.ready.evidence import SOURCES, chances, evidence, reference_signs
 from cohpipe.ready.network import CALIBRATED, Network
 from cohpipe.ready.overlap import echoes
 from cohpipe.ready.targets import OUTPUTS, targets
-from cohpipe.ready.verdict import Floats
+from cohpipe.ready.verdict import KINDS, Floats
 
 PRIOR = 0.1  # a chance holds for texts in which this share of sentences has the fault
 LEAST_CHANCE = 0.3  # below it, no fault is reported
@@ -23,7 +23,6 @@ FALSE_FAULTS = {
     "reference": 0.002,
     "off-topic": 0.02,
     "order": 0.005,
-    "opening": 0.002,
 }
 
 
@@ -40,29 +39,32 @@ def calibrate(
     random: Random,
 ) -> None:
     """`examples` and `texts` are held out, and `outputs` are the network's for the examples."""
-    weights, logits, truths, sound = network.echo_weights.numpy(), [], [], []
-    for example, own in zip(examples, outputs, strict=True):
-        sentences = [line.text for line in example.lines]
-        logits.append(evidence(own, echoes(sentences)[0] @ weights, sentences))
-        truths.append(targets(example))
-        sound += [example.kind == "intact" and not any(x.slips for x in example.lines)] * len(own)
-    found, truth, lines = np.concatenate(logits), np.concatenate(truths), []
-    for at, name in enumerate(CALIBRATED):
-        if name == "repeat":
-            likeness, y = _repeats(texts, random)
-            x = likeness @ weights
-        else:
-            x, y = found[:, at], truth[:, OUTPUTS.index(SOURCES[name])]
-        known = ~np.isnan(x) & ~np.isnan(y)
-        lines.append(chance_line(x[known, None], y[known] > 0.5))
+    read = [[line.text for line in example.lines] for example in examples]
+    truth = np.concatenate([targets(example) for example in examples])
+    truths = {name: truth[:, OUTPUTS.index(source)] for name, source in SOURCES.items()}
+    signs = np.concatenate([*map(reference_signs, outputs, read)])
+    network.reference_weights.copy_(torch.from_numpy(chance_line(signs, truths["reference"])[:-1]))
+    pairs = zip(outputs, read, strict=True)
+    found = np.concatenate([evidence(network, own, echoes(each)[0], each) for own, each in pairs])
+    logits = dict(zip(CALIBRATED, found.T, strict=True))
+    likeness, truths["repeat"] = _repeats(texts, random)
+    logits["repeat"] = likeness @ network.echo_weights.numpy()
+    lines = [chance_line(logits[name][:, None], truths[name]) for name in CALIBRATED]
     network.lines.copy_(torch.from_numpy(np.stack(lines)))
+
+    intact = [e.kind == "intact" and not any(line.slips for line in e.lines) for e in examples]
+    # An excerpt that starts with "he" has a true fault, though nothing was broken.
+    sound = np.repeat(intact, [*map(len, read)]) & (truths["reference"] != 1)
     false = np.nan_to_num(chances(found[sound], network.lines.numpy()))
-    passed = [np.quantile(false[:, at], 1 - FALSE_FAULTS[n]) for at, n in enumerate(CALIBRATED)]
+    passed = [np.quantile(false[:, at], 1 - FALSE_FAULTS[kind]) for at, kind in enumerate(KINDS)]
     network.thresholds.copy_(torch.tensor(passed).clamp_min(LEAST_CHANCE))
 
 
-def chance_line(x: Floats, y: np.ndarray) -> Floats:
-    """The weights, then the intercept, as if `PRIOR` of the rows were faults."""
+def chance_line(x: Floats, truth: Floats) -> Floats:
+    """The weights, then the intercept, as if `PRIOR` of the rows were faults. Rows with NaN
+    are left out."""
+    known = ~np.isnan(x).any(1) & ~np.isnan(truth)
+    x, y = x[known], truth[known] > 0.5
     if y.all() or not y.any():  # the corpus has no such fault to learn from, so none is reported
         return np.array([*[0] * x.shape[1], -20], dtype=np.float32)
     shares = np.where(y, PRIOR / y.mean(), (1 - PRIOR) / (1 - y.mean()))
@@ -70,7 +72,7 @@ def chance_line(x: Floats, y: np.ndarray) -> Floats:
     return np.append(fitted.coef_, fitted.intercept_).astype(np.float32)
 
 
-def _repeats(texts: Sequence[Sound], random: Random) -> tuple[Floats, np.ndarray]:
+def _repeats(texts: Sequence[Sound], random: Random) -> tuple[Floats, Floats]:
     """The likeness of each sentence of some texts, and then of one more that repeats."""
     rows, repeats = [], []
     for text in random.choices(texts, k=1500):
@@ -78,7 +80,7 @@ def _repeats(texts: Sequence[Sound], random: Random) -> tuple[Floats, np.ndarray
         likeness = echoes([*sentences, _retold(sentences, random)])[0]
         rows.append(likeness[1:])
         repeats += [False] * (len(sentences) - 1) + [True]
-    return np.concatenate(rows), np.array(repeats)
+    return np.concatenate(rows), np.array(repeats, dtype=np.float32)
 
 
 def _retold(sentences: Sequence[str], random: Random) -> str:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from cohpipe.ready.network import CALIBRATED, Network
 from cohpipe.ready.overlap import echoes
+from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS
-from cohpipe.ready.verdict import KINDS, Floats, Verdict
-from cohpipe.ready.wording import new_pronouns
+from cohpipe.ready.verdict import Floats, Verdict
 
 # The output from which each chance is made. Repeats are found by their words alone.
 SOURCES = {
@@ -19,22 +19,32 @@ SOURCES = {
     "order": "misplaced",
     "opening": "misplaced",
 }
-_OPENING, _ORDER = CALIBRATED.index("opening"), CALIBRATED.index("order")
+# A text may be an excerpt, or start in the middle of things on purpose. So a first sentence that
+# seems to open nothing counts for this share of a fault, and is not reported as one.
+OPENING_SHARE = 0.2
 
 
-def evidence(outputs: Floats, echo: Floats, sentences: Sequence[str]) -> Floats:
+def reference_signs(outputs: Floats, sentences: Sequence[str]) -> Floats:
+    dangling = outputs[:, OUTPUTS.index("dangling")]
+    return np.stack([dangling, np.array(nobody_yet(sentences), dtype=np.float32)], axis=1)
+
+
+def evidence(
+    network: Network, outputs: Floats, likeness: Floats, sentences: Sequence[str]
+) -> Floats:
     """[sentences, calibrated]: uncalibrated logits, and NaN where there is nothing to judge."""
-    later, alone = np.arange(len(sentences)) > 0, len(sentences) == 1
+    later, several = np.arange(len(sentences)) > 0, len(sentences) > 1
     judged = {
         "repeat": later,
         "hard-to-read": True,
-        "reference": np.array(new_pronouns(sentences), dtype=object).astype(bool) & (not alone),
-        "off-topic": not alone,
+        "reference": np.array([*map(bool, new_pronouns(sentences))]) & several,
+        "off-topic": several,
         "order": later,
-        "opening": ~later & (not alone),
+        "opening": ~later & several,
     }
     logits = {name: outputs[:, OUTPUTS.index(source)] for name, source in SOURCES.items()}
-    logits["repeat"] = echo
+    logits["repeat"] = likeness @ network.echo_weights.numpy()
+    logits["reference"] = reference_signs(outputs, sentences) @ network.reference_weights.numpy()
     return np.stack([np.where(judged[name], logits[name], np.nan) for name in CALIBRATED], axis=1)
 
 
@@ -44,12 +54,11 @@ def chances(logits: Floats, lines: Floats) -> Floats:
 
 def verdict(network: Network, outputs: Floats, sentences: Sequence[str]) -> Verdict:
     likeness, echoed = echoes(sentences)
-    logits = evidence(outputs, likeness @ network.echo_weights.numpy(), sentences)
-    found = chances(logits, network.lines.numpy())
+    calibrated = chances(evidence(network, outputs, likeness, sentences), network.lines.numpy())
+    found, opening = calibrated[:, :-1], calibrated[0, -1]
     faulty = found > network.thresholds.numpy()
-    found[0, _ORDER], faulty[0, _ORDER] = found[0, _OPENING], faulty[0, _OPENING]
-    others = np.stack([echoed, better_places(outputs)], axis=1)
-    return Verdict(found[:, : len(KINDS)], faulty[:, : len(KINDS)], others)
+    found[0, CALIBRATED.index("order")] = OPENING_SHARE * opening
+    return Verdict(found, faulty, np.stack([echoed, better_places(outputs)], axis=1))
 
 
 def better_places(outputs: Floats) -> NDArray[np.int32]:

@@ -31,8 +31,9 @@ class Network(nn.Module):
     mean: Tensor
     spread: Tensor
     echo_weights: Tensor
+    reference_weights: Tensor  # of the network's logit, and of `nobody_yet`
     lines: Tensor  # [calibrated, 2]: the slope and intercept that turn a logit into a chance
-    thresholds: Tensor  # [calibrated]: a fault is reported above these chances
+    thresholds: Tensor  # [kinds]: a fault is reported above these chances
 
     def __init__(self, features: int) -> None:
         super().__init__()
@@ -44,8 +45,9 @@ class Network(nn.Module):
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("spread", torch.ones(features))
         self.register_buffer("echo_weights", torch.zeros(ECHOES))
+        self.register_buffer("reference_weights", torch.zeros(2))
         self.register_buffer("lines", torch.zeros(len(CALIBRATED), 2))
-        self.register_buffer("thresholds", torch.ones(len(CALIBRATED)))
+        self.register_buffer("thresholds", torch.ones(len(KINDS)))
 
     def forward(self, windows: list[Window]) -> tuple[Tensor, Tensor]:
         """The logits [sentences, outputs], and each subword's of being a slip [subwords]."""

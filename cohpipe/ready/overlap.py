@@ -8,29 +8,21 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.ready.wording import new_pronouns
+from cohpipe.ready.persons import new_pronouns
+from cohpipe.ready.wording import FUNCTION_WORDS
 
 CUES, ECHOES = 16, 4  # the widths of `cues` and `echoes`
 STEM_LETTERS = 5
 REMEMBERED = 16  # the latest sentences in which a word stood; this keeps the search linear
 
 _WORD = re.compile(r"[^\W_]+")
-_EMPTY_WORDS = frozenset(
-    _WORD.findall(
-        """the and that are was were been being for with you your they their them this these those
-        not but have has had can could would should will may might must from our she his her him its
-        what when which who whom where why how there here because about more most than some any into
-        out just like then all very one said also such other only over after before while does did
-        both each many much now too own same nor yet upon get got don"""
-    )
-)
 
 
 def stems(sentence: str) -> set[str]:
     """The beginnings of its content words."""
     words = _WORD.findall(sentence.casefold())
     return {
-        w.removesuffix("s")[:STEM_LETTERS] for w in words if len(w) > 2 and w not in _EMPTY_WORDS
+        w.removesuffix("s")[:STEM_LETTERS] for w in words if len(w) > 2 and w not in FUNCTION_WORDS
     }
 
 

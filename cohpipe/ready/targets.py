@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.ready.breaks import Example
-from cohpipe.ready.wording import new_pronouns
+from cohpipe.ready.persons import new_pronouns
 
 REACH = 3  # how many places back a sentence can be advised to move
 OUTPUTS = (

@@ -1,11 +1,18 @@
-"""A sentence as the ready scorer reads it, and the pronouns in it."""
+"""A sentence as the ready scorer reads it."""
 
 import re
-from collections.abc import Sequence
 
-PRONOUNS = {"he": ("he", "him", "his", "himself"), "she": ("she", "her", "hers", "herself")}
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """the and that are was were been being for with you your they their them this these those
+        not but have has had can could would should will may might must from our she his her him its
+        what when which who whom where why how there here because about more most than some any into
+        out just like then all very one said also such other only over after before while does did
+        both each many much now too own same nor yet upon get got don""",
+    )
+)
 
-_PRONOUN = re.compile(rf"\b(?:{'|'.join(PRONOUNS['he'] + PRONOUNS['she'])})\b", re.IGNORECASE)
 _STRAIGHT = str.maketrans("‘’“”`", "''\"\"'")
 _LOOSE = re.compile(r" (?=[,.;:!?%)\]]+(?: |$)|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[($\[]) ")
 
@@ -15,14 +22,3 @@ def tidy(sentence: str) -> str:
     straight = " ".join(sentence.translate(_STRAIGHT).replace("''", '"').split())
     closed = _LOOSE.sub("", straight)
     return f"{closed}." if closed[-1:].isalnum() else closed
-
-
-def new_pronouns(sentences: Sequence[str]) -> list[str]:
-    """For each sentence, the pronoun with which the text first speaks of a he or a she, or ""."""
-    found, met = [], set[str]()
-    for sentence in sentences:
-        words = _PRONOUN.findall(sentence)
-        persons = ["he" if word.lower() in PRONOUNS["he"] else "she" for word in words]
-        found.append(next((w for w, who in zip(words, persons, strict=True) if who not in met), ""))
-        met.update(persons)
-    return found

@@ -9,8 +9,8 @@ from cohpipe.evaluation.explanation import Fault
 from cohpipe.preprocessing.annotations import Parse
 from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.ready.overlap import stems
+from cohpipe.ready.persons import new_pronouns
 from cohpipe.ready.verdict import KINDS, Verdict
-from cohpipe.ready.wording import new_pronouns
 
 NEIGHBOURS = 3  # on each side; their noun phrases name the subject at hand
 LONGEST_PHRASE = 5  # words
@@ -49,8 +49,6 @@ def _message(kind: str, at: int, other: int, phrases: Sequence[list[Phrase]], pr
         return f"This sentence leaves the subject{turn}. Show how it connects, or take it out."
     if other >= 0:
         return f"This sentence{about} would read better before sentence {other + 1}."
-    if at == 0:
-        return f"This sentence{about} reads as if something came before it. Introduce the subject."
     return (
         f"This sentence{about} does not follow from the one before it. Move it, or add the step "
         "between them."

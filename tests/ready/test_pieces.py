@@ -15,10 +15,11 @@ from cohpipe.ready.evidence import better_places
 from cohpipe.ready.garbling import Vocabulary, garble
 from cohpipe.ready.overlap import cues, echoes
 from cohpipe.ready.passage import Passage, windows
+from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS, targets
 from cohpipe.ready.trials import draw_trials, outcomes
 from cohpipe.ready.verdict import Verdict
-from cohpipe.ready.wording import new_pronouns, tidy
+from cohpipe.ready.wording import tidy
 from cohpipe.training.sound_texts import divide
 
 NAN = math.nan
@@ -50,6 +51,21 @@ def test_typesetting_leaves_no_trace(written, read):
 def test_only_the_first_pronoun_for_each_person_is_new():
     sentences = ["The shed is here.", "Her key fits.", "She tells him.", "He waits for her."]
     assert new_pronouns(sentences) == ["", "Her", "him", ""]
+
+
+@pytest.mark.parametrize(
+    ("before", "nobody"),
+    [
+        ("The lock on Mill Road was changed on Friday.", True),
+        ("It had rained in Lisbon since May.", True),
+        ("The lock was changed by Ines.", False),
+        ("Ines changed the lock.", False),
+        ("The plumber changed the lock.", False),
+        ("ines changed the lock.", False),
+    ],
+)
+def test_a_pronoun_has_nobody_only_if_no_word_before_it_could_be_a_person(before, nobody):
+    assert nobody_yet([before, "She kept the key.", "She left."]) == [False, nobody, False]
 
 
 def test_headings_are_passed_over_and_only_real_paragraphs_are_fresh():
