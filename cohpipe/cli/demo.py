@@ -1,7 +1,9 @@
 """demo."""
 
 import os
+import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 import click
@@ -20,8 +22,9 @@ from cohpipe.store.keys import cache_root
 @options.device_flag
 @options.json_flag
 def demo(out: Path, cache: str | None, device: str, as_json: bool) -> None:
-    """Run the whole pipeline on 150 bundled texts."""
+    """Explain a broken paragraph, then train a scorer on 150 bundled texts."""
     from cohpipe.api.demo import demo as run_demo
+    from cohpipe.reports.explain_terminal import explain_terminal
     from cohpipe.reports.result_table import result_table
 
     # An empty cache, so that the first pass has something to show every time.
@@ -29,7 +32,11 @@ def demo(out: Path, cache: str | None, device: str, as_json: bool) -> None:
         root = cache_root(cache or os.environ.get("COHPIPE_CACHE") or empty)
         done = run_demo(Request(cache=root, execution=Execution(device)), out)
     parts = [
-        f"{done.corpus} holds intact texts (label 3), partly shuffled (2) and spliced ones (1).",
+        "A broken paragraph, scored with no labels and no training:\n\n"
+        + textwrap.indent(textwrap.fill(done.example.text, 78), "  "),
+        explain_terminal(done.example, colour=sys.stdout.isatty()),
+        f"Now with labels. {done.corpus} holds intact texts (label 3), partly shuffled (2) and "
+        "spliced ones (1).",
         f"The first preprocess took {done.first_seconds:.1f} s:\n"
         + preprocessed_table(done.first).render(),
         f"The second took {done.second_seconds:.2f} s:\n"

@@ -40,6 +40,8 @@ def run_demo(site):
     assert encoded == [150, 0], demo
     ours, length = demo["result"]["metrics"], demo["result"]["baselines"]["length"]
     assert ours["pearson"]["mean"] > length["pearson"]["mean"] + 0.3, demo
+    faults = [(each["sentence"], each["kind"]) for each in demo["example"]["faults"]]
+    assert faults == [(3, "off-topic"), (5, "repeat")], demo
     assert (site.parent / demo["page"]).is_file(), demo
 
 
