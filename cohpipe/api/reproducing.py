@@ -10,7 +10,10 @@ from cohpipe.corpora.corpus import Corpus, Skipped
 from cohpipe.experiments.catalogue import RowSpec, TableSpec
 from cohpipe.experiments.reproduction import Reproduction, assemble
 from cohpipe.heads.registry import find_head
+from cohpipe.inputs import steps_of
+from cohpipe.preprocessing.steps.parts import no_scorer
 from cohpipe.progress import log
+from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
 from cohpipe.reports.summary import Summary
 from cohpipe.settings.loading import default_protocol
 
@@ -24,10 +27,14 @@ def reproduce(
     """
     heads = [*(row.head for row in table.rows), *added_heads]
     request = request.for_heads(*map(find_head, heads))  # so a mistake shows before any row trains
-    request.load_recipe()
+    recipe = request.load_recipe()
     _warn_of_overruled(table, request)
     corpus = request.read(need_labels=table.kind != "shuffle-test")
     rows = [*table.rows, *(RowSpec(head, head) for head in dict.fromkeys(added_heads))]
+    if not scorer_for(recipe):
+        for row in [row for row in table.rows if "parts" in steps_of(find_head(row.head).inputs)]:
+            log.warning("Leaving out %s. %s %s", row.name, no_scorer(recipe), HOW_TO_FIT)
+            rows.remove(row)
     results: list[tuple[RowSpec, Summary | str | None]] = []
     skipped: dict[Skipped, None] = {}
     for number, row in enumerate(rows, 1):

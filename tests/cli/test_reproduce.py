@@ -119,7 +119,8 @@ def test_every_table_runs(inside, name):
     assert report["same_task"] == (table.corpus is not None)
     assert report["setup"]["groups"] == GROUPS[report["corpus"]]
     assert (report["setup"]["folds_source"] == "the authors' folds") == (table.corpus == "toefl")
-    for row, spec in zip(report["rows"], table.rows, strict=True):
+    rows = [row for row in table.rows if row.head != "links"]  # no ready scorer reads this encoder
+    for row, spec in zip(report["rows"], rows, strict=True):
         assert row["status"] == "trained"
         record = Run(row["run"]).record
         used = {**vars(record.recipe), **vars(record.protocol)}

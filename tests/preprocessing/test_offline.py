@@ -251,7 +251,7 @@ def test_files_follow_the_umask(reference):
 def test_nothing_is_a_pickle(reference):
     folders = (reference.cache, reference.run(), reference.run("finetune"))
     files = [path for folder in folders for path in listing(folder)]
-    starts = {".json": b"{", ".parquet": b"PAR1", ".h5": b"\x89HDF"}
+    starts = {".json": b"{", ".parquet": b"PAR1", ".h5": b"\x89HDF", ".html": b"<!"}
     assert {path.suffix for path in files} == {*starts, ".safetensors"}
     for path in files:
         content = path.read_bytes()

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from cohpipe.files import read_sealed, write_sealed
+from cohpipe.runs.record import FORMAT
 from cohpipe.runs.run import Run
 from tests.support.commands import cli, invoke, refusal, write_csv
 
@@ -127,7 +128,7 @@ def test_a_damaged_or_missing_file_is_named(trained, essays, name):
 
 def test_a_run_from_a_newer_version_asks_for_an_upgrade(trained, essays):
     path = Path(shutil.copytree(trained / "run", "run"), "run.json")
-    write_sealed(path, {**read_sealed(path, 1), "format": 2})
+    write_sealed(path, {**read_sealed(path, FORMAT), "format": FORMAT + 1})
     assert "from a newer cohpipe" in refusal("predict", "run", "--corpus", essays)
 
 

@@ -82,7 +82,7 @@ def test_accumulating_after_running_out_of_memory_changes_nothing():
     table = random_table(COUNTS)
 
     class Cramped:
-        sentences = table.sentences
+        sentences, positions = table.sentences, table.positions
 
         def gather(self, rows, longest):
             if rows.dim() == 2 and rows.shape[1] > 2:
@@ -127,7 +127,7 @@ def test_cutting_off_a_long_document_saves_padding_and_changes_nothing(monkeypat
     table, positions = random_table([300, *COUNTS[1:]]), []
 
     class Counted:
-        sentences = table.sentences
+        sentences, positions = table.sentences, table.positions
 
         def gather(self, rows, longest):
             positions[-1] += rows.numel() * longest

@@ -136,6 +136,7 @@ def pipeline(request):
         max_subwords=64,
         lowercase=True,
         max_sentence_words=0,
+        markup="none",
     )
     return Pipeline(plan, "cpu", write=False)
 
