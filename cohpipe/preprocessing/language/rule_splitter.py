@@ -60,6 +60,7 @@ _ALSO_MISSED = [
     for before, after in [
         (rf"\b{_ALSO_A_WORD}\.", r"""["']? ["']?[A-Z][a-z' ]"""),  # since May. Engineers
         (rf"\b(?!{TITLE}\.)[A-Za-z]{{2,6}}\.", rf" {_OPENER}[ ,']"),  # at Acme Inc. We
+        (r"\b(?:St|Ms)\.", rf" {_OPENER}[ ,]"),  # on Mill St. We
         (r"(?i:\b(?:an?|plan|vitamin|grade|option|type|group)) [A-Z]\.", r" [A-Z][a-z]"),
         (r"[a-z](?<!by) I\.", r" [A-Z][a-z]*+ [a-z]"),  # So did I. Bo left
         (
@@ -75,6 +76,7 @@ _ALSO_MISSED = [
         (EMOJI, rf" {_OPENER}[ ,']"),
     ]
 ]
+_BEFORE_NAME = re.compile(r"\b(?:M[sx]|Ft)\.(?= )")  # where sentencex would end a sentence
 _STOP = re.compile(rf"[.!?{EMOJI[1:]}")
 _AFTERMARKS = re.compile(rf"(?:{AFTERMARK}[.!?]*+)*+")
 _REPORTING = re.compile(  # "Is it late?" Mara asked.
@@ -82,7 +84,8 @@ _REPORTING = re.compile(  # "Is it late?" Mara asked.
     (?:ask|answer|add|call|shout|scream|yell|whisper|wonder|exclaim|demand|mutter|murmur|gasp|laugh
     |repeat|insist|snapp?|begg?|plead|sigh|groan|roar|[ei]nquir|repl[iy]|cr[iy]|sai|say|respond|sobb?
     |interrupt|announc|declar|continu|protest|warn|teas|cheer|shriek|hiss|bark|growl|mumbl|urg|agre
-    |suggest|order|squeal|blurt|stammer|bellow|thought|told|tell|wrote)(?:e?[ds])?\b(?!\ that|:)""",
+    |suggest|order|squeal|blurt|stammer|bellow|thought|told|tell|wrote|snort|retort|yelp|wail
+    |moan|question|prompt|wanted\ to\ know)(?:e?[ds])?\b(?!\ that|:)""",
     re.VERBOSE,
 )
 
@@ -114,7 +117,10 @@ def _ends(paragraph: str, mend: bool) -> Iterator[int]:
     """Where sentences end, after their closing quotes, brackets and footnote marks."""
     closed = 0
     proposed = set(_proposed_ends(paragraph))
-    for end in sorted(proposed.union(_also_missed(paragraph, proposed) if mend else ())):
+    if mend:
+        proposed -= {title.end() for title in _BEFORE_NAME.finditer(paragraph)}
+        proposed |= set(_also_missed(paragraph, proposed))
+    for end in sorted(proposed):
         if end <= closed:
             continue
         closers = _CLOSERS.match(paragraph, end)

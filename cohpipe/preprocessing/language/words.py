@@ -86,7 +86,7 @@ OPENERS = listed(
     once our second she since so some that the their then there therefore these they this those
     today we what when where while why yet you your"""
 )
-TITLE = r"(?:Mrs?|Ms|Messrs|Dr|Prof|St|Mt|Gen|Rev|Sen|Rep|Hon|vs|cf|e\.g|i\.e)"  # before a name
+TITLE = r"(?:Mrs?|M[sx]|Messrs|Dr|Prof|St|Mt|Gen|Rev|Sen|Rep|Hon|vs|cf|e\.g|i\.e)"  # before a name
 # Marks that follow a stop and belong to its sentence.
 EMOJI = r"[\u2600-\u27bf\u2b50\u2b55\ufe0f\u200d\U0001f000-\U0001faff]"
 _RAISED = "[⁰¹²³⁴-⁹†‡]"

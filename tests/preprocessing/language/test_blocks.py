@@ -54,6 +54,9 @@ LINES = [
 SENTENCES = [
     ("It snowed in Jan. Farmers lost lambs.", "It snowed in Jan.|Farmers lost lambs."),
     ("It snowed on Jan. 4 in St. Ives.", "It snowed on Jan. 4 in St. Ives."),
+    ("We met Ms. Okoye. Mx. Lee left Ft. Hill.", "We met Ms. Okoye.|Mx. Lee left Ft. Hill."),
+    ("It is on Mill St. Nobody lives there.", "It is on Mill St.|Nobody lives there."),
+    ('"Why?" Ms. Okoye wanted to know. I ran.', '"Why?" Ms. Okoye wanted to know.|I ran.'),
     ("I got a B. Dad smiled. So did I. Bo left.", "I got a B.|Dad smiled.|So did I.|Bo left."),
     ("we kept bees.they stung us!we ran.", "we kept bees.|they stung us!|we ran."),
     ("Open notes.txt or bees.org to see it.", "Open notes.txt or bees.org to see it."),
