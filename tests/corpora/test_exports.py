@@ -110,9 +110,40 @@ def test_rs_row_names_are_ids_and_its_escaped_quotes_are_text(read):
     assert [(d.id, d.text) for d in corpus.documents] == [("ana", 'She said "no" twice.')]
 
 
-def test_a_decimal_comma_in_every_row_is_not_taken_for_row_names(read):
-    with pytest.raises(CohpipeError, match="row 2 has 4 cells"):
-        read("id,text,score\n1,One is here.,3,5\n2,Two is here.,2,5\n")
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("text,score", "{},{},3"),
+        ("text;score", "{};{};3,5"),
+        ('"text","score"', '{},"{}",3'),
+        ("text\tscore", "{}\t{}\t3"),
+        ("text", "{}\t{}"),
+        ('"text"', '"{}" "{}"'),
+        ('"text"\t"note"', '"{}"\t"{}"\t""'),
+    ],
+)
+def test_row_names_are_found_whatever_rs_separator_and_quoting(read, header, row):
+    rows = [("4", "Bees hum."), ("Bo Holt", "Ants march.")]
+    corpus = read("\n".join([header, *(row.format(*each) for each in rows), ""]))
+    assert [(d.id, d.text) for d in corpus.documents] == rows
+
+
+@pytest.mark.parametrize("form", ['"Essays"\n"id","text"\n"7","{}"\n', "Essays\nid\ttext\n7\t{}\n"])
+def test_a_title_is_not_taken_for_a_header_above_row_names(read, form):
+    assert [(d.id, d.text) for d in read(form.format(ONE)).documents] == [("7", ONE)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text,score\n1,One is here.,3,5\n2,Two is here.,2,5\n",
+        "score,text\n3,5,One is here.\n2,5,Two is here.\n",
+        "text,score\nYes, one is here.,3\nNo, two are.,2\n",
+    ],
+)
+def test_a_stray_comma_in_every_row_is_not_taken_for_row_names(read, content):
+    with pytest.raises(CohpipeError, match=r"row 2 has . cells.* add a first cell, id"):
+        read(content)
 
 
 def marked(*marks):

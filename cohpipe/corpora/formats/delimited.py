@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 
 from cohpipe.corpora.cells import ID_NAMES, expected_names, is_score, name_key
 from cohpipe.corpora.corpus import CorpusSpec
@@ -19,6 +19,7 @@ _SEPARATORS = ",\t;|"
 _ONE_COLUMN = "\ud800"  # a separator that decoded text cannot hold
 _SAMPLE = 300_000
 _QUOTED_HEADER = re.compile(r'"[^"\n]*"([ ,;\t])"[^"\n]*"(\1"[^"\n]*")*\n')  # R's, among others
+_ONE_NAMED_COLUMN = re.compile(r'"[^"\n]*"\n"\d+"([ ,;\t])"|[\w.]+\n\d+(\t)')  # above row names
 _QUOTING = "Put such a text in double quotes and double the quotes inside it, or save as xlsx."
 
 
@@ -33,8 +34,8 @@ def read_delimited(text: str, name: str, expected: Collection[str], usual: str =
     with _long_cells():
         if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
             text, separator = text[declared.end() :], declared[1]
-        elif quoted_header := _QUOTED_HEADER.match(text):
-            separator = quoted_header[1]
+        elif top := _QUOTED_HEADER.match(text) or _ONE_NAMED_COLUMN.match(text):
+            separator = top[1] or top[2]
             text = _with_doubled_quotes(text, separator)
         else:
             separator = _separator(text, expected, usual)
@@ -42,7 +43,7 @@ def read_delimited(text: str, name: str, expected: Collection[str], usual: str =
         later = header.cells[1:] if header else []
         spaced = bool(later) and all(cell.startswith(" ") for cell in later)
         lines = _parse(text, name, separator, spaced, expected)
-    if _has_row_names(text, separator, lines):
+    if _has_row_names(text, separator, lines, expected):
         log.info("%s has row names, as R writes them. They are the first column.", name)
         has_id = any(name_key(cell) in ID_NAMES for cell in lines[0].cells)
         lines[0] = Line(1, ["row" if has_id else "id", *lines[0].cells])
@@ -81,19 +82,27 @@ def _with_doubled_quotes(text: str, separator: str) -> str:
     return text
 
 
-def _has_row_names(text: str, separator: str, lines: list[Line]) -> bool:
-    """R leaves the first cell of the header out. A stray separator in each row can look the same,
-    so the row names must be quoted like the header, or the separator a tab."""
+def _has_row_names(text: str, separator: str, lines: list[Line], expected: Collection[str]) -> bool:
+    """R leaves the first cell of the header out. A title above the header, a separator at the end
+    of each row, and a stray one inside each row can look the same."""
     body = [line for line in lines[1:] if line.filled]
     widths = {len(line.cells) for line in body}
     if len(widths) != 1 or min(widths) <= len(lines[0].cells):
         return False
-    if max(line.width for line in body) != lines[0].width + 1:
+    header, first, columns = lines[0], body[0], list(zip(*(x.cells for x in body), strict=True))
+    if len(set(columns[0])) < len(body) or first.hits(expected) > header.hits(expected):
         return False
-    names = {line.cells[0] for line in body}
-    quoted = text.startswith('"') and f'"\n"{body[0].cells[0]}"{separator}' in text
-    bare = separator == "\t" and not any(" " in each for each in names)
-    return len(names) == len(body) and (quoted or bare)
+    quoted = text.startswith('"') and f'"\n"{first.cells[0]}"{separator}' in text
+    if max(line.width for line in body) != header.width + 1:
+        return quoted and len(first.cells) == header.width + 1 and f'{separator}""\n' in text
+    if quoted or not all(len(x.split()) <= 4 and x[-1:] not in ".!?" for x in columns[0]):
+        return quoted
+    if separator == "\t":
+        return True
+    digits = [all(map(str.isdigit, column)) for column in columns]
+    decimal = separator == "," and (True, True) in pairwise(digits)
+    cut = any(all(cell.startswith(" ") for cell in column) for column in columns)
+    return len(body) > 1 and not (decimal or cut or name_key(header.cells[0]) in ID_NAMES)
 
 
 def _sample(text: str, separator: str) -> list[Line]:
@@ -170,9 +179,12 @@ def _check_widths(name: str, lines: list[Line], expected: Collection[str]) -> No
     width = len(header.cells)
     for line in lines[header.number :]:
         if any(cell.strip() for cell in line.cells[width:]):
+            is_first = line.number == header.number + 1 and len(line.cells) == width + 1
+            names = " If rows begin with their names, add a first cell, id, to the header."
             raise CohpipeError(
                 f"{name}, row {line.number} has {len(line.cells)} cells, but the header has "
                 f"{width}. A text or a decimal number may hold the separator. {_QUOTING}"
+                + (names if is_first else "")
             )
     if short := [x for x in lines[header.number :] if x.filled and len(x.cells) < header.filled]:
         log.warning(
