@@ -91,6 +91,15 @@ def test_only_a_typesetters_hyphen_is_removed(end, start, word):
     assert extract(content, "a.pdf").text == f"{FULL} {word} plan."
 
 
+def test_a_table_is_found_when_its_cells_nearly_touch():
+    rows = (
+        printed(a, top=y) + printed(b, top=y, left=104)
+        for a, b, y in [(2028, 14, 680), (2029, 9, 660)]
+    )
+    text = extract(pdf(printed(f"{FULL} plan.") + "".join(rows)), "a.pdf").text
+    assert text == f"{FULL} plan.\n\n| 2028 | 14 |\n| --- | --- |\n| 2029 | 9 |"
+
+
 def test_a_sentence_runs_on_over_a_page_and_its_number():
     pages = [(FULL, "1"), ("library. It opens in May.", "- 2 -")]
     content = pdf(*(printed(line) + printed(number, top=40, left=300) for line, number in pages))

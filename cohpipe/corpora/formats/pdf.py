@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -87,11 +87,13 @@ def _lines(letters: Any, number: int, page: Any) -> list[PrintedLine]:
     codes = (raw.FPDFText_GetUnicode(letters, at) for at in range(letters.count_chars()))
     text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
     box = page.get_bbox()
+    supplied = [raw.FPDFText_IsGenerated(letters, each.start()) for each in re.finditer(" ", text)]
+    spaced = 2 * supplied.count(1) < len(supplied)
     turned = [
         pair
         for line in _LINE.finditer(text)
         if (words := list(re.compile(r"\S+").finditer(text, *line.span())))
-        for pair in _cells(letters, words, number, box)
+        for pair in _cells(letters, words, number, box, spaced)
     ]
     lengths: Counter[int] = Counter()
     for angle, line in turned:
@@ -122,7 +124,7 @@ def _with_drawn_bullets(lines: list[PrintedLine], page: Any) -> list[PrintedLine
 
 
 def _cells(
-    letters: Any, words: list[re.Match[str]], page: int, box: tuple[float, float, float, float]
+    letters: Any, words: list[re.Match[str]], page: int, box: Sequence[float], spaced: bool
 ) -> Iterator[tuple[int, PrintedLine]]:
     """A line, cut at gaps as wide as those between a table's cells, and its angle on the page."""
     from pypdfium2 import raw
@@ -150,11 +152,11 @@ def _cells(
     rights = [along(*letters.get_charbox(word.end() - 1, loose=True))[1] for word in words]
     gaps = [left - right for left, right in zip(lefts[1:], rights, strict=False)]
     justified = len(gaps) > 2 and max(gaps) - min(gaps) < 0.1 * size
-    # A typist's two spaces are as wide as a cell's gap. Where a line has spaces of its own, one
-    # that PDFium had to supply stands between cells, however narrow.
+    # A typist's two spaces are as wide as a cell's gap. Where a line, or a `spaced` page, has
+    # spaces of its own, one that PDFium had to supply stands between cells, however narrow.
     wide = _CELL_GAP * size * (2 if _FIXED_WIDTH.search(font(middle)) else 1)
     supplied = [raw.FPDFText_IsGenerated(letters, word.end()) == 1 for word in words[:-1]]
-    narrow = wide if all(supplied) else wide / 2
+    narrow = wide / 3 if spaced else wide if all(supplied) else wide / 2
     cuts = [
         at
         for at, (gap, is_supplied) in enumerate(zip(gaps, supplied, strict=True), 1)
