@@ -64,7 +64,14 @@ def with_message(table: RawTable, column: str, choice: str | None) -> RawTable:
     log.info("%s holds chats. Reading the %s of each; --message takes another.", table.name, wanted)
     if lacking := [row.where for row in rows if row.unread]:
         count = counted(len(lacking), "chat")
-        log.warning("%s has %s without it (the first: %s).", table.name, count, listed(lacking[:1]))
+        roles = {_role(x) for row in table.rows for x in _messages(row.cells.get(column, ""))}
+        log.warning(
+            "%s has %s without it (the first: %s). The roles that --message can take: %s.",
+            table.name,
+            count,
+            listed(lacking[:1]),
+            listed(sorted(roles)),
+        )
     return replace(table, rows=rows)
 
 
