@@ -1,5 +1,6 @@
 """split: a text's sentences and words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,10 @@ from cohpipe.preprocessing.language.tools import load_splitter, tool_identity
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.progress import log
 from cohpipe.settings.recipe import RULES_1, Recipe
+
+_STOP = r"""[^\W\d]{2}[.!?]["'”’)*_]*+(?=[\s<])"""
+_BLOCK = r"^[ \t]*+(?:[-*+•]|#{1,6}|\d++[.)]) (?!.*[.!?])|[^\s.!?>]</(?:p|li)>"  # with no stop
+_GLANCE_MARGIN = 1.25  # as abbreviations have stops too
 
 
 class SplitStep(Step):
@@ -48,16 +53,26 @@ class SplitStep(Step):
         return load_splitter(name, model, most, device, recipe.markup, recipe.verbatim)
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
+        # Splitting millions of characters can take minutes, so a text far over the limit is
+        # refused on a count of its stops.
+        ends = re.compile(_STOP if chunk.recipe.verbatim else f"{_STOP}|{_BLOCK}", re.MULTILINE)
+        for item in (item for item in items if len(item.text) > limits.DOCUMENT_SENTENCES):
+            if (count := len(ends.findall(item.text))) > _GLANCE_MARGIN * limits.DOCUMENT_SENTENCES:
+                raise _too_many(item, f"about {round(count, -3):,}")
         splits = chunk.model("split")([item.text for item in items])
         for item, split in zip(items, splits, strict=True):
             if not len(split.sentences):
                 split = with_stand_in(item.text, split)
             if len(split.sentences) > limits.DOCUMENT_SENTENCES:
-                raise CohpipeError(
-                    f"{item.where} has {len(split.sentences):,} sentences, and the limit is "
-                    f"{limits.DOCUMENT_SENTENCES:,}. Divide it into several documents."
-                )
+                raise _too_many(item, f"{len(split.sentences):,}")
             yield split.record, split_counts(Prose(item.text, split))
+
+
+def _too_many(item: Item, count: str) -> CohpipeError:
+    return CohpipeError(
+        f"{item.where} has {count} sentences, and the limit is {limits.DOCUMENT_SENTENCES:,}. "
+        "Divide it into several documents."
+    )
 
 
 def prose_of(chunk: Chunk, items: Sequence[Item]) -> list[Prose]:
