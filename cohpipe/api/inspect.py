@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cohpipe.api.request import Request
+from cohpipe.preprocessing.language.blocks.finder import count_words
 
 
 def inspect(request: Request) -> dict[str, Any]:
@@ -12,7 +13,7 @@ def inspect(request: Request) -> dict[str, Any]:
     texts = [each for each in corpus.documents if each.text]
     labels = Counter(each.label for each in texts if each.label is not None)
     order = [*corpus.classes] if corpus.task == "classification" else sorted(labels)
-    words = sorted(len(each.text.split()) for each in texts) or [0]
+    words = sorted(count_words(each.text) for each in texts) or [0]
     return {
         "corpus": corpus.name,
         "documents": len(texts),

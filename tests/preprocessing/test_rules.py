@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cohpipe
+from cohpipe.preprocessing.language.splitting import TextSplitter
 from cohpipe.runs.run import Run
 from cohpipe.settings.loading import load_recipe
 from tests.support.commands import cli, computed, invoke, refusal, write_csv
@@ -86,6 +87,19 @@ def test_a_first_release_cache_keeps_its_own_texts_on_rules_1():
     done = invoke("preprocess", "--corpus", old, "--recipe", "tiny", "--layers", 1, *flags)
     assert not any(computed(json.loads(done.stdout)).values())
     assert "--set rules=2" in done.stderr
+
+
+def test_inspect_counts_words_without_their_markup(workdir):
+    corpus = write_csv(workdir / "texts.csv", [{"text": text} for text in [PLAIN, *MARKED]])
+    assert set(cli("inspect", "--corpus", corpus)["words"].values()) == {9}
+
+
+@pytest.mark.parametrize("unit", ["Go on. ", "- go\n", "<li>go</li>"])
+def test_a_text_far_over_the_sentence_limit_is_refused_unsplit(workdir, small, monkeypatch, unit):
+    monkeypatch.delattr(TextSplitter, "__call__")
+    (path := workdir / "long.txt").write_text(unit * 70_000)
+    message = refusal("preprocess", "--corpus", path, "--recipe", small)
+    assert "long.txt has about 70,000 sentences, and the limit is 50,000" in message
 
 
 def test_rules_1_cannot_read_markup(corpus):

@@ -6,13 +6,11 @@ A PDF records only where each letter is drawn, so the blocks are told by their s
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from importlib.util import find_spec
 from itertools import groupby, pairwise
-from pathlib import Path
 
 from cohpipe.corpora.formats import markdown
 from cohpipe.corpora.formats.pdf_pages import PrintedLine, usual_pitch, usual_size
+from cohpipe.corpora.lexicon import english_words
 
 _BULLET = "[•◦▪▫■●○‣∙·\ue000-\uf8ff]"  # Word draws its bullets from a font of symbols
 _MARKER = re.compile(rf"({_BULLET} ?|[-–*o] |\(?([0-9]{{1,2}}|[a-z])[.)] )")
@@ -122,7 +120,7 @@ class _Shapes:
             return ""
         if not head or not tail or (tail[0].isupper() and not head.isupper()):
             return "-"
-        common, known = _words_of("en-spelling.txt"), _words_of("en-lexicon.txt")
+        common, known = english_words("spelling"), english_words("lexicon")
         whole, parted = f"{head}{tail}".lower(), f"{head}-{tail}".lower()
         for words in (self._words, common, known):  # the document's own spelling counts most
             if parted in words or whole in words:
@@ -170,12 +168,3 @@ class _Shapes:
     def _next(line: PrintedLine) -> float:
         """The room that the line's first word would have taken on the line before."""
         return (len(line.text.split(" ")[0]) + 2) * (line.right - line.left) / len(line.text)
-
-
-@cache
-def _words_of(file: str) -> frozenset[str]:
-    """One of TextBlob's word lists, read from its file, as importing TextBlob takes a second."""
-    package = find_spec("textblob")
-    assert package is not None
-    lines = (Path(package.origin or "").parent / "en" / file).read_text("utf-8").splitlines()
-    return frozenset(line.partition(" ")[0].lower() for line in lines)

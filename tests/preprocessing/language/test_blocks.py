@@ -19,6 +19,7 @@ HTML = [
     ("<p>Bees\n   <em>dance</em>d\nAll day.<p>Ants march.", "Bees danced All day.|Ants march."),
     ("Caf&eacute;s&nbsp;&amp; bars don&#39;t &amp;lt; it.", "Cafés & bars don't < it."),
     ("&lt;p&gt;Bees dance.&lt;/p&gt;", "Bees dance."),
+    ("<think>Plan it.</think>\n\nBees&nbsp dance.", "Bees dance."),
     ("<ol><li>bees<li>ants</ol>", "bees|ants"),
     ("<p>Sign as <your name> <a title='a>b'>here</a>.</p>", "Sign as <your name> here."),
     ("<p>Bees<!-- no --> hum.</p><script>a = '<p>b'</script><p hidden>No.</p>", "Bees hum."),
@@ -35,12 +36,18 @@ MARKDOWN = [
     ("# A\nWrite `</p>`, \\<b>x\\</b> or \\*y\\*.", "A|Write </p>, <b>x</b> or *y*."),
     ("# A\nIt is 2*3 or 4*5, not a_b_c.", "A|It is 2*3 or 4*5, not a_b_c."),
     ("# A\n\n    An indented paragraph stays.", "A|An indented paragraph stays."),
+    ("Here:\n```markdown\n# A\nBees dance.\n```", "Here:|A|Bees dance."),
     ("# A\n~~~~~\nBees dance.", "A|Bees dance."),
 ]
 LINES = [
     ("Pack these:\n1. A warm coat\n2) Dry socks", "Pack these:|A warm coat|Dry socks"),
     ("1. Sift the flour. 2. Bake it.", "Sift the flour.|Bake it."),
     ("a. one\nb. two\n• three\n- [x] four\n  or five", "one|two|three|four or five"),
+    ("1 - Sift it\n2: Bake it\n→ cool it\n✅ eat it", "Sift it|Bake it|cool it|eat it"),
+    ("We sold the\n\n7\n\fold\nPage 2 of 3\nhive in May.", "We sold the old hive in May."),
+    ("It was old. It cost\n\n\f12 pounds.", "It was old.|It cost 12 pounds."),
+    ("We had a pro-\nposal for Covid-\nsafe hives.", "We had a proposal for Covid-safe hives."),
+    ("Bees hum. <newline> Ants march.\n\n(4 words)", "Bees hum.|Ants march."),
     ("A. Holt kept bees.", "A. Holt kept bees."),
     ("we had a dog\nit ran fast\nthe cat hid", "we had a dog|it ran fast|the cat hid"),
     ("Our Hive\nBees came in June.", "Our Hive|Bees came in June."),
@@ -68,6 +75,7 @@ SENTENCES = [
     ("It worked! 🐝🐝 Bo smiled. :) We ate.", "It worked! 🐝🐝|Bo smiled. :)|We ate."),
     ("It fell.4,5 Some agree.²³ See Fig.3 Left.", "It fell.4,5|Some agree.²³|See Fig.3 Left."),
     ("it is n't `` new '' -lrb- bo 's -rrb- .", "it isn't \"new\" (bo's)."),
+    ("the bees ' well @-@ fed queen left .", "the bees' well-fed queen left."),
     ("Bees hum , ants march. We sit, and rest.", "Bees hum , ants march.|We sit, and rest."),
 ]
 
@@ -90,6 +98,31 @@ def test_stray_marks_are_left_alone(read, text):
     assert read(text).text == text
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Climate Change",
+        "Anna Holt",  # whom the text is about
+        "Paris Trip",
+        "By Any Means",
+        "Dear Santa",
+        "# Ana Ruiz",
+        "Success = Hard Work",
+        "We found that\nx = 3 and y = 4\nwhich solves it.",
+        "joy = having a few good friends\nhope = seeing them again soon",
+        "Bring these:\n\npen(s)\n\nreturn them by noon",
+        "if you ask me (and you did):\n    bees are best",
+    ],
+)
+def test_what_only_resembles_a_name_or_code_is_prose(read, top):
+    assert not read(f"{top}\n\nHolt kept bees. They stayed.").non_prose
+
+
+def test_code_may_share_a_paragraph_with_prose(read):
+    prose = read("Add them up:\nfor x in xs:\n    total += x\nThat is all.")
+    assert prose.sentences == ["Add them up:", "That is all."]
+
+
 @pytest.mark.parametrize("width", [30, 50, 72, 100])
 def test_wrapping_changes_no_sentence(read, width):
     paragraph = (
@@ -109,6 +142,9 @@ def test_wrapping_changes_no_sentence(read, width):
         "Ana Ruiz\n\n7B\n\n04/05/2031",
         "Ana Ruiz\nMs. Holt\nEnglish 10, period 2\nMonday, May 4th",
         "Name: Ana\nClass: 7B",
+        "Ana Ruiz",
+        "Piet J. van Dijk",
+        "By: Rose Green",
         "May 4, 2031\nAna Ruiz",
         "Ana Ruiz, Period 3, 4 May 2031",
     ],
@@ -125,6 +161,13 @@ def test_a_header_is_no_prose(read, header):
         "```py\nx = 1\n\nprint(x)\n```",
         "<pre>x = 1</pre>",
         "def f(x):\n    return x",
+        "import os\n\nfor name in os.listdir():\n    del name\n\nprint('Done.')",
+        "class A {\n  int x = 0;\n\n  // Adds one.\n  void f() {\n    x++;\n  }\n}",
+        "SELECT name\nFROM hives\nWHERE id = 3;",
+        '{\n  "a": 1,\n  "b": [2, 3]\n}',
+        "fit <- lm(y ~ x)",
+        "$ pip install bees",
+        "\\[ x^2 = 1 \\]",
         "$$\nx = 1\n$$",
         "a | b\n--- | ---\n1 | 2",
         "| a | b |\n| 1 | 2 |",

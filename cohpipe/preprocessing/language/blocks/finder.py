@@ -19,19 +19,26 @@ _UNUSUAL = re.compile(r"\r\n|[^\n\t -~]")
 _SPELT_BREAK = re.compile(
     r"""\b[A-Z]:(?!\\n[^a-z])\\(?:[^\s.]|\.(?!\\n))*+|\\\\n|(["'`])\\n\1"""
     r"""|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
-    r"|(?:\\r)?\\n"
+    r"|(?:\\r)?\\n|<newline>"
+)
+_PAGE_NUMBER = re.compile(  # as a PDF's text has it, on a line of its own
+    r"(?<=[\n\f]) *+(?:(?:Page \d{1,3}(?: of \d{1,3})?|- \d{1,3} -) *+(?=[\n\f]|\Z)"
+    r"|\d{1,3}(?=\s*\f))"
 )
 _SPACES = re.compile(r"[ \t]{2,}|\t")
 
 _BRACKETS = {"lrb": "(", "rrb": ")", "lsb": "[", "rsb": "]", "lcb": "{", "rcb": "}"}
 _BRACKET = re.compile(r"-[lr][rsc]b-", re.IGNORECASE)
+_JOINER = re.compile(r" @[-,.]@ ")  # WikiText's, as in "well @-@ known"
 _BEFORE_CLITIC = re.compile(
     r"(?<=[\w.]) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w'’-]))"
     r"|(?<=\b(?:gon|wan)) (?=na\b)|(?<=\bgot) (?=ta\b)",
     re.IGNORECASE,
 )
 _SPACED_MARK, _TIGHT_MARK = re.compile(r"\S [.,!?](?!\S)"), re.compile(r"\w\w[.,!?](?!\S)")
-_TOKEN_GAP = re.compile(r"""(?<=\S) (?=(?:[]),;:%}]|[.!?]++)['"`]*+(?!\S))|(?<=[(\[{$]) (?=\S)""")
+_TOKEN_GAP = re.compile(
+    r"""(?<=\S) (?=(?:[]),;:%}]|[.!?]++)['"`]*+(?!\S))|(?<=[(\[{$]) (?=\S)|(?<=s) (?=' \w)"""
+)
 _QUOTED = re.compile(r"""(?<!\S)(?:``?|")( )[^`"\n]{1,600}?( )(?:``|''?|")(?!\S)""")
 _TOKEN_QUOTE = re.compile("``|''|`")
 
@@ -51,11 +58,17 @@ def has_markup(text: str, markup: Markup) -> bool:
     return markdown.has_markdown(text) or html.has_html(text) or any(entities)
 
 
+def count_words(text: str) -> int:
+    """Without markup. Plain text is counted as it stands, which is much quicker."""
+    return len((find_blocks(text, "auto").text if has_markup(text, "auto") else text).split())
+
+
 def find_blocks(text: str, markup: Markup) -> Found:
     draft = Draft(text)
     draft.replace(_UNUSUAL, _usual)
     if markup != "none":
         _strip_markup(draft, markup)
+    draft.replace(_PAGE_NUMBER, "\f")
     stretches = find_stretches(draft)
     draft.text = draft.text.translate(RESTORE)
     draft.replace(_SPACES, " ")
@@ -74,7 +87,7 @@ def _usual(character: str) -> str | None:
 
 
 def _strip_markup(draft: Draft, markup: Markup) -> None:
-    draft.replace(_SPELT_BREAK, lambda found: "\n" if found in (r"\n", r"\r\n") else None)
+    draft.replace(_SPELT_BREAK, dict.fromkeys((r"\n", r"\r\n", "<newline>"), "\n").get)
     guess = markup == "auto" and not html.is_page(draft.text)
     if markup == "markdown" or (guess and markdown.has_markdown(draft.text)):
         markdown.strip_markdown(draft)
@@ -92,6 +105,7 @@ def _decoded(entity: str) -> str | None:
 def _rejoin_tokens(draft: Draft) -> None:
     """Undo what a Penn Treebank tokenizer does. A writer's own space before a stop is kept."""
     draft.replace(_BRACKET, lambda found: _BRACKETS[found[1:-1].lower()])
+    draft.replace(_JOINER, lambda found: found[2])
     draft.replace(_BEFORE_CLITIC, "")
     if len(_SPACED_MARK.findall(draft.text)) > 3 * len(_TIGHT_MARK.findall(draft.text)):
         quoted = _QUOTED.finditer(draft.text)

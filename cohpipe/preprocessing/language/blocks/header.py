@@ -1,10 +1,12 @@
 """The name, class and date above an essay."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from cohpipe.corpora.lexicon import english_words
 from cohpipe.preprocessing.language.blocks.shapes import is_finished, is_title_case, may_be_heading
+from cohpipe.preprocessing.language.words import listed
 
 MOST_LINES = 8
 
@@ -30,6 +32,30 @@ _CLASS = re.compile(
     re.IGNORECASE,
 )
 _TEACHER = re.compile(r"(?:Mrs?|Ms|Miss|Dr|Prof|Professor)\.? [A-Z]")
+_NAME_PART = r"(?:[A-ZÀ-Þ]['’]?[A-Z]?[a-zß-ž]++(?:-?[A-Z][a-zß-ž]++)?|[A-Z]\.)"
+_NAME = re.compile(
+    r"(?:(?P<byline>(?:[Ww]ritten )?[Bb]y:|[Ww]ritten [Bb]y|by) |By )?"
+    rf"(?P<name>{_NAME_PART}(?:(?: (?:de|del|van|von|der|bin|al))*+ {_NAME_PART}){{1,2}})"
+)
+_ALSO_NAMES = listed(
+    """baker bell ben bill black bob brown carter cook cooper fisher fox frank grace gray green hall
+    harry hill hunter jack john khan king lee lily long mark martin mason max peter price reed
+    rose stone turner walker ward wei white wood young"""
+)
+WORD_COUNT = re.compile(r"[(\[]?(?:word count:? [\d,]+|[\d,]+ words)[])]?", re.IGNORECASE)
+
+
+def name_lines(lines: Sequence[str]) -> Iterator[int]:
+    """Which of the first two lines is the writer's name, with no date or class to show it. Unlike
+    a title, it has no common word, and the text does not use its words."""
+    for at, line in enumerate(lines[:-1][:2] if lines and may_be_heading(lines[0]) else ()):
+        match, rest = _NAME.fullmatch(line), lines[at + 1 :]
+        if match and not rest[0][0].islower() and any(map(is_finished, rest)):
+            words = {word.lower() for word in match["name"].split() if word[0].isupper()}
+            used = words.intersection(re.findall(r"\w+", " ".join(rest).lower()))
+            common = (words - _ALSO_NAMES) & english_words("lexicon", names=False)
+            if match["byline"] or not (common or used):
+                yield at
 
 
 def header_lines(lines: Sequence[str]) -> range:

@@ -23,6 +23,7 @@ _KINDS = {f"h{level}": HEADING for level in range(1, 7)}
 _KINDS |= {"dt": HEADING, "summary": HEADING, "li": ITEM, "blockquote": QUOTATION}
 _SKIPPED: dict[str, NonProseKind] = {"pre": "code", "table": "table", "nav": "header"}
 _UNSEEN = listed("script style title template svg math noscript iframe object select button xml")
+_UNSEEN |= {"think", "thinking"}  # a language model's reasoning, before its answer
 _BLOCKS = listed(
     """address article aside body caption center dd details div dl fieldset figcaption figure
     footer form head header hgroup html main ol p section tbody td tfoot th thead tr ul"""
@@ -43,7 +44,9 @@ _SIGN = re.compile(
 )
 _ESCAPED = re.compile(r"\A\s*+&lt;(?:p|div|h\d)\b|&lt;br ?/?&gt;", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*+:\s*+none", re.IGNORECASE)
-ENTITY = re.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
+ENTITY = re.compile(
+    r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});|&nbsp(?![a-z;])"
+)
 LAYOUT_WORDS = 30  # a table with so many words to a cell only lays out prose
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from cohpipe.corpora.lexicon import english_words
 from cohpipe.preprocessing.annotations import BlockKind, NonProseKind
-from cohpipe.preprocessing.language.blocks import shapes
+from cohpipe.preprocessing.language.blocks import code, shapes
 from cohpipe.preprocessing.language.blocks.draft import (
     FRESH,
     HEADING,
@@ -16,7 +17,7 @@ from cohpipe.preprocessing.language.blocks.draft import (
     Draft,
     Edit,
 )
-from cohpipe.preprocessing.language.blocks.header import header_lines
+from cohpipe.preprocessing.language.blocks.header import WORD_COUNT, header_lines, name_lines
 
 _KINDS: dict[str, BlockKind] = {HEADING: "heading", ITEM: "item", QUOTATION: "quotation"}
 _SIGNS = PARAGRAPH + HEADING + ITEM + QUOTATION + FRESH
@@ -24,11 +25,13 @@ _SIGN = re.compile(f"[{_SIGNS}]")
 _LINE = re.compile(rf"[^\n\f{_SIGNS}]+")
 _QUOTE_MARKS = re.compile(r"(?:\s*+>(?![=\d]))*+\s*+")
 _BULLET = re.compile(
-    r"(?:(?:[-*+–]\s|[•◦▪▫■□●○‣⁃·➢➤►✓✔☐☑\uf0a7\uf0b7])\s*+(?:\[[ xX]\]\s++)?)++(?=\S)"
+    r"(?:(?:[-*+–]\s|[•◦▪▫■□●○‣⁃·➢➤►✓✔☐☑→➡✅👉🔹🔸\uf0a7\uf0b7]\ufe0f?)\s*+"
+    r"(?:\[[ xX]\]\s++)?)++(?=\S)"
 )
 _TIGHT_BULLET = re.compile(r"[-*](?=[^\W\d])|—\s++(?=\S)")
 _NUMBER = re.compile(
     r"(?:\(?(?P<number>\d{1,3})(?:\.?\)|\.)(?:\s++|(?=[A-Z][a-z]))"
+    r"|\d{1,2}(?: [-–—]|:)\s++(?=[A-Za-z])"
     r"|\d{1,2}(?:\.\d{1,2})++\.?\s++(?=[A-Z][a-z])"
     r"|\(?(?P<letter>[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})(?P<closer>[.)])\s++)(?=\S)"
 )
@@ -65,8 +68,7 @@ def find_stretches(draft: Draft) -> list[Stretch]:
     _mark_skipped(lines)
     _strip_list_marks([line for line in lines if not line.skip])
     prose = [line for line in lines if not line.skip]
-    for at in header_lines([line.text for line in prose]):
-        prose[at].skip = "header"
+    _mark_header(prose)
     blocks = _blocks(_without_skipped(draft, lines))
     edits: list[Edit] = []
     done = 0
@@ -74,7 +76,8 @@ def find_stretches(draft: Draft) -> list[Stretch]:
         for line in stretch:
             glued = draft.text.endswith("-", 0, done) and draft.text[done - 2 : done - 1].isalpha()
             between = "\n" if line is stretch[0] else "" if glued else " "
-            edits.append((done, line.start, between if done else ""))
+            hyphen = not between and _is_one_word(draft.text[max(0, done - 30) : done], line.text)
+            edits.append((done - hyphen, line.start, between if done else ""))
             done = line.end
     draft.edit([*edits, (done, len(draft.text), "")])
     return [
@@ -83,6 +86,13 @@ def find_stretches(draft: Draft) -> list[Stretch]:
         for kind in [_kind(block, blocks[number + 1] if number + 1 < len(blocks) else None)]
         for _ in block
     ]
+
+
+def _is_one_word(before: str, after: str) -> bool:
+    """Whether a typesetter broke it, as in "pro-" and "posal"."""
+    parted = (re.split(r"[^\w-]", before)[-1] + re.split(r"\W", after, maxsplit=1)[0]).lower()
+    known = english_words("lexicon")
+    return parted not in known and parted.replace("-", "") in known
 
 
 def _part_numbered(draft: Draft) -> None:
@@ -124,7 +134,7 @@ def _runs(lines: Sequence[_Line]) -> Iterator[Sequence[_Line]]:
 
 def _mark_skipped(lines: Sequence[_Line]) -> None:
     for run in _runs(lines):
-        if shapes.is_code([line.text for line in run], all(line.indent >= 4 for line in run)):
+        if all(x.indent >= 4 for x in run) and code.is_indented_code([x.text for x in run]):
             for line in run:
                 line.skip = "code"
             continue
@@ -133,6 +143,35 @@ def _mark_skipped(lines: Sequence[_Line]) -> None:
             is_table = is_row and sum(not shapes.is_rule(row.text) for row in rows) > 1
             for line in rows:
                 line.skip = "table" if is_table else "rule" if shapes.is_rule(line.text) else None
+    _mark_statements(lines)
+
+
+def _mark_statements(lines: Sequence[_Line]) -> None:
+    """Code runs across blank lines. One statement alone must not share a paragraph with prose."""
+    evidence = [0 if x.kind == "heading" else code.evidence(x.text) for x in lines]
+    inside = [False]
+    for line, found in zip(lines, evidence, strict=True):
+        is_comment = line.kind == "heading" and line.text[0].islower()  # as Markdown reads "# a"
+        set_off = is_comment or (inside[-1] and line.indent > 1 and not line.gap)
+        inside.append(bool(found) or code.may_be_code(line.text, set_off=set_off))
+    for is_inside, group in groupby(range(len(lines)), lambda at: inside[at + 1]):
+        run = list(group)
+        found, after = [evidence[at] for at in run], run[-1] + 1
+        is_whole = (after == len(lines) or lines[after].gap > 0) and (
+            not run[0] or lines[run[0]].gap > 0 or lines[run[0] - 1].text.endswith(":")
+        )
+        enough = sum(found) + (len(run) > 1) > 1 if is_whole else sum(map(bool, found)) > 1
+        for at in run if is_inside and enough else ():
+            lines[at].skip = "code"
+
+
+def _mark_header(lines: Sequence[_Line]) -> None:
+    texts = [line.text for line in lines]
+    named = (at for at in name_lines(texts) if lines[at].kind == "paragraph")
+    for at in header_lines(texts) or named:
+        lines[at].skip = "header"
+    if len(lines) > 1 and WORD_COUNT.fullmatch(texts[-1]) and shapes.is_finished(texts[-2]):
+        lines[-1].skip = "header"
 
 
 def _strip_list_marks(lines: Sequence[_Line]) -> None:

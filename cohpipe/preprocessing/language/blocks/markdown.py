@@ -34,7 +34,11 @@ _SIGN = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _CONTAINER_MARKS = re.compile(r"^[ >]*+(?:(?:[-*+]|\d++\.) ++(?=```|#++ ))?", re.MULTILINE)
-_FORMULA = re.compile(r"^ *+\$\$[^$]++\$\$ *+$|^ *+\\\[\n.*+\n *+\\\] *+$", re.MULTILINE)
+_FORMULA = re.compile(
+    r"^ *+(?:\$\$[^$]++\$\$|\\\[(?:\n.*+\n *+|(?=.*[=^]).*)\\\]) *+$", re.MULTILINE
+)
+# Language models put a whole answer in such a fence.
+_FENCED_PROSE = re.compile(r"^(```(?:markdown|md)) *+\n(?:(?!```).*+\n)*+(```) *+$", re.MULTILINE)
 _FOOTNOTE = re.compile(r"(?<!\\)\[\^\w++\](?::(?= ))?")
 # The inline parser's time can grow with the square of a paragraph, so it gets one in pieces.
 _PIECE = re.compile(r".{1,4000}\Z|.{2000,4000}[.!?]\s|.{1,4000}(?:\s|\Z)|.{1,4000}", re.DOTALL)
@@ -47,6 +51,8 @@ def has_markdown(text: str) -> bool:
 
 
 def strip_markdown(draft: Draft) -> None:
+    fenced = _FENCED_PROSE.finditer(draft.text)
+    draft.edit([(*match.span(fence), "") for match in fenced for fence in (1, 2)])
     if front := re.match(_FRONT_MATTER, draft.text, re.MULTILINE):
         draft.edit([draft.skip(*front.span(), "header")])
     draft.edit([draft.skip(*match.span(), "code") for match in _FORMULA.finditer(draft.text)])

@@ -1,4 +1,4 @@
-"""What a line of plain text looks like: finished or wrapped, a title, a row, code."""
+"""What a line of plain text looks like: finished or wrapped, a title, a row."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -27,8 +27,6 @@ _SUBJECTS = listed("he i it my our she there they this we you")
 _SMALL_WORDS = _UNFINISHED | _OPEN_ENDED
 
 _RULE = re.compile(r"(?:[-*_=~#•·+|:—–─━═⁂] *+){3,}|⁂")
-_CODE = re.compile(r"\w\(|\w [-+:]?= |[{}]$|^\$ | --?[a-z]|^(?:import|return|SELECT) |^</?\w")
-_STATEMENT = re.compile(r"[{}]$|\);$|^(?:def|class) \w+.*:$|^return \w|^#include |^[\w.]+ = \S")
 
 
 def is_finished(line: str) -> bool:
@@ -67,14 +65,6 @@ def _has_mark(line: str) -> bool:
     """Word processors put a tab after a list's bullet or number."""
     first = line.partition("\t")[0]
     return len(first) <= 4 and not first[-1].isalnum()
-
-
-def is_code(lines: Sequence[str], indented: bool) -> bool:
-    if any(is_finished(line) for line in lines):
-        return False
-    if indented and any(_CODE.search(line) for line in lines):
-        return not any(len(line.split()) > 20 or line.startswith(("- ", "* ")) for line in lines)
-    return len(lines) > 1 and 2 * sum(bool(_STATEMENT.search(line)) for line in lines) > len(lines)
 
 
 def in_series(mark: str, marks: Collection[str]) -> bool:
@@ -143,8 +133,9 @@ class Wrapping:
             if opens or (title and not open_ended):
                 return False
             inside = not alone or not may_be_heading(before)
-            if blank:  # a page break, before a name
+            if blank:  # a page break, before a name or a number
                 cut = last in _OPEN_ENDED and (inside or last in _BEFORE_NAMES)
+                cut = cut or (inside and word.isdigit() and last.islower())
                 return self._stopped[at] and (cut or (not alone and self._is_full(before, line)))
             unmeasured = self._width is None and inside and before[-1].isalnum()
             return self._stopped[at] and (full or last in _OPEN_ENDED or unmeasured)
