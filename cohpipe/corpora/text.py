@@ -48,12 +48,17 @@ def read_text(content: bytes, name: str, encoding: str | None = None) -> str:
     return found.text
 
 
+def refuse_misnamed(content: bytes, name: str, expected: str, own: bytes = b"") -> None:
+    """`own` is the signature of the format that the file's extension promises."""
+    for signature, (kind, fix) in _SIGNATURES.items():
+        if content.startswith(signature) and signature != own:
+            raise UnreadableError(name, f"not {expected}, but {kind}", fix)
+
+
 def decode(content: bytes, name: str, encoding: str | None = None) -> FileText:
     from charset_normalizer import from_bytes
 
-    for signature, (kind, fix) in _SIGNATURES.items():
-        if content.startswith(signature):
-            raise UnreadableError(name, f"not text, but {kind}", fix)
+    refuse_misnamed(content, name, "text")
     if encoding:
         text, notice = _decode_as(content, name, encoding), f"read as {encoding}."
     # The library takes emoji and punctuation for mess, and would rank cp1252 above sound UTF-8.

@@ -140,6 +140,8 @@ def test_a_scanned_page_among_typed_ones_is_named():
         ("a.pdf", (SAVED / "locked.pdf").read_bytes(), "locked"),
         ("a.pdf", (SAVED / "writer.pdf").read_bytes()[:3000], "damaged"),
         ("a.pdf", b"", "empty"),
+        ("a.pdf", docx("Renamed."), "but an Office file"),
+        ("a.docx", pdf(printed(FULL)), "but a PDF. Give it the extension .pdf"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "locked"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "old .doc"),
         ("a.docx", docx("Cut.")[:-30], "damaged"),

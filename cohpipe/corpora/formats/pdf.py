@@ -14,7 +14,7 @@ from cohpipe import limits
 from cohpipe.corpora.formats.pdf_blocks import as_markdown
 from cohpipe.corpora.formats.pdf_pages import PrintedLine, body_lines
 from cohpipe.corpora.notices import UnreadableError, listed
-from cohpipe.corpora.text import FileText, too_long
+from cohpipe.corpora.text import FileText, refuse_misnamed, too_long
 
 # PDFium joins a line that ends in a hyphen to the next, with one of these in the hyphen's place.
 _HYPHENS = "\x02\ufffe"
@@ -32,6 +32,7 @@ _OCR = "Recognise its text with OCR first, for example with ocrmypdf."
 def read(content: bytes, name: str, encoding: str | None) -> FileText:
     import pypdfium2
 
+    refuse_misnamed(content, name, "a PDF", own=b"%PDF-")
     pages: list[list[PrintedLine]] = []
     scanned, characters = [], 0
     try:

@@ -12,7 +12,7 @@ from cohpipe.corpora.archives import check_expansion, unpacked_size
 from cohpipe.corpora.formats import markdown
 from cohpipe.corpora.notices import UnreadableError
 from cohpipe.corpora.raw import too_deep
-from cohpipe.corpora.text import FileText
+from cohpipe.corpora.text import FileText, refuse_misnamed
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc files, and of locked .docx files
 _AS_TEXT = "Save its text as .txt."
@@ -39,6 +39,7 @@ def _parse(content: bytes, name: str) -> Any:
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise UnreadableError(name, "locked with a password", "Save a copy without one.")
         raise UnreadableError(name, "in Word's old .doc format", "Save it as .docx in Word.")
+    refuse_misnamed(content, name, "a Word file", own=b"PK\x03\x04")
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             check_expansion(name, len(content), unpacked_size(archive), _AS_TEXT)
