@@ -48,6 +48,7 @@ LINES = [
     ("It was old. It cost\n\n\f12 pounds.", "It was old.|It cost 12 pounds."),
     ("We had a pro-\nposal for Covid-\nsafe hives.", "We had a proposal for Covid-safe hives."),
     ("Bees hum. <newline> Ants march.\n\n(4 words)", "Bees hum.|Ants march."),
+    ("\x1b[1;32mBees hum.\x1b[0m Ants march.", "Bees hum.|Ants march."),
     ("A. Holt kept bees.", "A. Holt kept bees."),
     ("we had a dog\nit ran fast\nthe cat hid", "we had a dog|it ran fast|the cat hid"),
     ("Our Hive\nBees came in June.", "Our Hive|Bees came in June."),

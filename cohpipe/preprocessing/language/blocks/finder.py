@@ -25,6 +25,7 @@ _PAGE_NUMBER = re.compile(  # as a PDF's text has it, on a line of its own
     r"(?<=[\n\f]) *+(?:(?:Page \d{1,3}(?: of \d{1,3})?|- \d{1,3} -) *+(?=[\n\f]|\Z)"
     r"|\d{1,3}(?=\s*\f))"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")  # a terminal's code
 _SPACES = re.compile(r"[ \t]{2,}|\t")
 
 _BRACKETS = {"lrb": "(", "rrb": ")", "lsb": "[", "rsb": "]", "lcb": "{", "rcb": "}"}
@@ -65,6 +66,7 @@ def count_words(text: str) -> int:
 
 def find_blocks(text: str, markup: Markup) -> Found:
     draft = Draft(text)
+    draft.replace(_COLOUR, "")
     draft.replace(_UNUSUAL, _usual)
     if markup != "none":
         _strip_markup(draft, markup)

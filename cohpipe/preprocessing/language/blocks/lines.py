@@ -150,10 +150,10 @@ def _mark_statements(lines: Sequence[_Line]) -> None:
     """Code runs across blank lines. One statement alone must not share a paragraph with prose."""
     evidence = [0 if x.kind == "heading" else code.evidence(x.text) for x in lines]
     inside = [False]
-    for line, found in zip(lines, evidence, strict=True):
+    for line, weight in zip(lines, evidence, strict=True):
         is_comment = line.kind == "heading" and line.text[0].islower()  # as Markdown reads "# a"
         set_off = is_comment or (inside[-1] and line.indent > 1 and not line.gap)
-        inside.append(bool(found) or code.may_be_code(line.text, set_off=set_off))
+        inside.append(weight > 0 or code.may_be_code(line.text, set_off=set_off))
     for is_inside, group in groupby(range(len(lines)), lambda at: inside[at + 1]):
         run = list(group)
         found, after = [evidence[at] for at in run], run[-1] + 1
