@@ -3,8 +3,9 @@
 It is made from the run's own tables, so every run has one, with no corpus and no model.
 """
 
-import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,11 @@ from cohpipe.analysis.held_out import Row, held_out, panels_of
 from cohpipe.analysis.results import result_rows, unbeaten
 from cohpipe.evaluation.metrics import main_metric
 from cohpipe.evaluation.significance import interval
+from cohpipe.files import checksum, file_checksum, read_sealed, write_atomically, write_sealed
 from cohpipe.reports.pages import render
 from cohpipe.reports.summary import run_cautions, run_outcomes, target_of
-from cohpipe.runs.run import Run
+from cohpipe.runs.run import Run, read_stored
+from cohpipe.runs.writer import optional_files
 
 CARD_FORMAT = 1
 DATA, PAGE = "card.json", "card.html"
@@ -59,7 +62,7 @@ def card_of(run: Run) -> Card:
         lowest = (reach and reach[0]) if metric == "pearson" else constant["lead_low"]
         grading = grading_of(held_out(run), panels_of(run), informative=(lowest or 0) > 0)
     return Card(
-        name=run.folder.resolve().name,
+        name=run.name,
         head=record.head,
         task=record.task,
         label=record.label,
@@ -81,13 +84,29 @@ def card_of(run: Run) -> Card:
     )
 
 
-def lacks_card(run: Run) -> bool:
-    """A run of format 1 had none, and its folder is left as it was."""
-    return run.record.format > 1 and not all((run.folder / n).exists() for n in (DATA, PAGE))
+def write_cards(folder: Path, runs: Sequence[Run]) -> None:
+    """Write the cards that are missing, damaged or another run's. With several traits, each has
+    its own, and `folder` gets one of them all. A run of format 1 is left as it was."""
+    if runs[0].record.format == 1:
+        return
+    made = cache(card_of)
+    for place, own in ({folder: runs} | {run.folder: [run] for run in runs}).items():
+        identity = read_stored(place)["identity"]
+        if _has_card(place, identity):
+            continue
+        cards, name = [made(run) for run in own], place.resolve().name
+        fields = {"name": name, "traits": {each.label: asdict(each) for each in cards}}
+        if place == own[0].folder:
+            fields = asdict(cards[0])
+        page = render("card.html", name=fields["name"], cards=cards).encode()
+        stamp = {"format": CARD_FORMAT, "identity": identity, "page": checksum(page)}
+        with optional_files():
+            write_atomically(place / PAGE, page)
+            write_sealed(place / DATA, {**stamp, **fields})
 
 
-def card_files(run: Run) -> dict[str, bytes]:
-    """The card for programs and for readers, by the name that each has in the run's folder."""
-    card = card_of(run)
-    data = json.dumps({"format": CARD_FORMAT, **asdict(card)}, indent=1, allow_nan=False)
-    return {DATA: data.encode(), PAGE: render("card.html", card=card).encode()}
+def _has_card(folder: Path, identity: str) -> bool:
+    stored = read_sealed(folder / DATA, CARD_FORMAT)
+    if stored is None or stored.get("identity") != identity or not (folder / PAGE).is_file():
+        return False
+    return bool(stored["page"] == file_checksum(folder / PAGE))

@@ -100,7 +100,7 @@ def _about(evidence: Evidence) -> Row:
     held, run = evidence.held, evidence.held.run
     record, tested = run.record, held.tested
     return {
-        "name": run.folder.resolve().name,
+        "name": run.name,
         "corpus": record.corpus,
         "label": record.spec.label_column,
         "kind": record.kind,

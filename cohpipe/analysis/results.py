@@ -38,7 +38,7 @@ def second_run_row(run: Run, other: Run, metric: str) -> Row:
         lead = None
     else:
         lead = compare_pair(by_text(run), by_text(other), metric)
-    name = f"{other.folder.resolve().name} ({other.record.head})"
+    name = f"{other.name} ({other.record.head})"
     return _row(name, "second run", run_outcomes(other), run_outcomes(run).metrics, lead)
 
 

@@ -12,7 +12,7 @@ from cohpipe.files import check_writable
 from cohpipe.runs.run import METRICS, RECORD, RESULT, open_runs
 from cohpipe.store.step_store import DESCRIPTION
 
-_OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "subjects", "bundles")
+_OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "norms", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
 _MODELS = (
     "encoder",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cohpipe.analysis.card import card_files, lacks_card
+from cohpipe.analysis.card import write_cards
 from cohpipe.api.destination import check_run_folder
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, Skipped
@@ -96,7 +96,7 @@ def train_traits(
     done = _run(experiment, request, training)
     if not done.finished:
         return Share(str(done.folder), done.bundles, done.trained)
-    summaries = [_summary(run) for run in open_runs(done.folder)]
+    summaries = _summaries(done.folder)
     effort = _effort(done, started)
     results = (
         Result(**vars(summary), **vars(replace(effort, skipped=list(trait.skipped))))
@@ -157,7 +157,7 @@ def carry_out(
     done = _run(experiment, request, training)
     if not done.finished:
         return Share(str(done.folder), done.bundles, done.trained)
-    return Result(**vars(_summary(Run(done.folder))), **vars(_effort(done, started)))
+    return Result(**vars(_summaries(done.folder)[0]), **vars(_effort(done, started)))
 
 
 def _run(experiment: Experiment, request: Request, training: Training) -> Progress:
@@ -166,14 +166,15 @@ def _run(experiment: Experiment, request: Request, training: Training) -> Progre
     )
 
 
-def _summary(run: Run) -> Summary:
-    """A finished run's figures. Its files for other readers are written if they are not sound."""
-    run.verify()
-    summary, writer = summarise_run(run), RunWriter(run.folder, run.record)
-    writer.write_metrics({**vars(summary), "run": run.folder.name})
-    if lacks_card(run):
-        writer.write_beside(card_files(run))
-    return summary
+def _summaries(folder: Path) -> list[Summary]:
+    """Each trait's figures. The files for other readers are written if they are not sound."""
+    runs, summaries = open_runs(folder), []
+    for run in runs:
+        run.verify()
+        summaries.append(summary := summarise_run(run))
+        RunWriter(run.folder, run.record).write_metrics({**vars(summary), "run": run.folder.name})
+    write_cards(folder, runs)
+    return summaries
 
 
 def _effort(done: Progress, started: float) -> Effort:

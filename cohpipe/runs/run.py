@@ -134,6 +134,13 @@ class Run:
         if not self._is_one_run():
             raise _mixed(self.folder, f"{RESULT} and tables")
 
+    @property
+    def name(self) -> str:
+        """What pages call it. A trait goes by the run that holds it, and its label."""
+        folder = self.folder.resolve()
+        inside = self.record.traits and folder.parent.name == "traits"
+        return f"{folder.parent.parent.name} ({self.record.label})" if inside else folder.name
+
     def verify(self) -> None:
         for name in self.result["files"]:
             self._read(name)

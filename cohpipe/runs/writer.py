@@ -143,14 +143,8 @@ class RunWriter:
         """Write the figures for other programs, unless they are there, sound and this run's."""
         stored = read_sealed(self.folder / METRICS, FORMAT)
         if stored is None or not self.owns(stored):
-            with _optional():
+            with optional_files():
                 write_sealed(self.folder / METRICS, {**self.stamp, **metrics})
-
-    def write_beside(self, files: Mapping[str, bytes]) -> None:
-        """Files that are derived from the finished run, so that losing one loses nothing."""
-        with _optional():
-            for name, content in files.items():
-                write_atomically(self.folder / name, content)
 
     @contextmanager
     def _racing(self) -> Iterator[None]:
@@ -178,7 +172,7 @@ class RunWriter:
 
 
 @contextmanager
-def _optional() -> Iterator[None]:
+def optional_files() -> Iterator[None]:
     """A finished run serves without these files: from a disk that is read-only, for one."""
     try:
         yield

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -137,11 +136,7 @@ class RunScorer:
             fold = min(folds, key=lambda number: rank[seen.get(number, "unseen")])
         models = tuple(model for model in kept if fold in (None, model[0]))
         models = models[:1] if self._tuned else models
-        name = f"{self.run.record.head} model"
-        folder, record = Path(self.run.folder).resolve(), self.run.record
-        run = f"of the run {folder.name}"
-        if record.traits:
-            run = f'for "{record.label}" of the run {folder.parent.parent.name}'
+        name, run = f"{self.run.record.head} model", f"of the run {self.run.name}"
         if len({number for number, _ in models}) > 1:
             return Choice(group, models), f"The mean of {len(models)} {name}s {run}."
         relation = {

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from cohpipe.analysis.card import card_files, card_of, lacks_card
+from cohpipe.analysis.card import card_of, write_cards
 from cohpipe.analysis.grading import rare_levels, reliable_labels
+from cohpipe.reports.pages import render
 from cohpipe.runs.run import Run
 from cohpipe.scale import Scale
 
@@ -58,7 +59,7 @@ def test_the_column_is_chosen_on_validation_rows_alone(trained):
 def test_a_run_that_knows_nothing_has_no_reliable_range(trained):
     run = run_that_predicts(trained, exact, lambda labels: np.full(len(labels), 3.0))
     assert card_of(run).grading.reliable == {"all": []}
-    assert "no label at which" in card_files(run)["card.html"].decode()
+    assert "no label at which" in render("card.html", name="", cards=[card_of(run)])
 
 
 def test_rare_classes_and_a_rare_middle_are_named_singly():
@@ -73,9 +74,11 @@ def test_rare_classes_and_a_rare_middle_are_named_singly():
 def test_the_card_is_written_with_the_run_and_can_be_made_again(trained, workdir):
     folder = shutil.copytree(trained / "run", workdir / "run")
     stored = {name: (folder / name).read_bytes() for name in ("card.json", "card.html")}
-    for name in stored:
-        (folder / name).unlink()
-    assert card_files(Run(folder)) == stored
+    for spoil in (Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:99])):
+        for name, content in stored.items():
+            spoil(folder / name)
+            write_cards(folder, [Run(folder)])
+            assert (folder / name).read_bytes() == content
     card, table = json.loads(stored["card.json"]), Run(folder).predictions
     assert (card["corpus"], card["label"], card["documents"]) == ("essays.csv", "label", 60)
     assert [row["model"] for row in card["results"][-3:]] == ["constant", "length", "ridge"]
@@ -92,8 +95,9 @@ def test_the_card_is_written_with_the_run_and_can_be_made_again(trained, workdir
 
 
 def test_a_run_of_the_first_release_has_a_card_but_is_not_written_to():
-    run = Run(Path(__file__).parents[1] / "fixtures" / "format-1" / "run")
+    run = Run(shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1/run", "old"))
     card, stored = card_of(run), json.loads((run.folder / "metrics.json").read_text())
     assert card.results[0]["rmse"] == pytest.approx(stored["metrics"]["rmse"]["mean"])
     assert sum(row["documents"] for row in card.grading.levels) == len(run.documents["id"])
-    assert not lacks_card(run)
+    write_cards(run.folder, [run])
+    assert not list(run.folder.glob("card.*"))

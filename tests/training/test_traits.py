@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -63,6 +64,13 @@ def test_each_trait_has_the_folds_and_baselines_that_it_has_alone(result, traine
         for run in (alone, Run(counts["run"]))
     )
     assert some == {row for row in every if row[2] % 3}
+
+
+def test_the_runs_own_card_has_every_trait(result):
+    folder = Path(result["run"])
+    cards = json.loads((folder / "card.json").read_text())["traits"]
+    assert [each["name"] for each in cards.values()] == [f"run ({name})" for name in NAMES]
+    assert all(f"<h2><bdi>{name}<" in (folder / "card.html").read_text() for name in NAMES)
 
 
 def test_predict_gives_each_trait_its_stored_predictions_and_reads_once(result, flags, monkeypatch):
