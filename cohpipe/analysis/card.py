@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from cohpipe.analysis.grading import Grading, grading_of
-from cohpipe.analysis.held_out import Row, held_out, panels_of
+from cohpipe.analysis.held_out import Row, held_out, leading_zeros, panels_of
 from cohpipe.analysis.results import result_rows, unbeaten
 from cohpipe.evaluation.metrics import main_metric
 from cohpipe.evaluation.significance import interval
@@ -44,6 +44,7 @@ class Card:
     folds: int
     folds_source: str
     metric: str
+    zeros: int  # the more decimals that a figure in the labels' units is shown with
     interval: tuple[float, float] | None  # 95%, of the head's score on `metric`
     results: list[Row]  # the head, then what it is set beside
     grading: Grading | None  # a shuffle test gives no grades
@@ -77,6 +78,7 @@ def card_of(run: Run) -> Card:
         folds=len(np.unique(run.folds["fold"])),
         folds_source=record.folds_source,
         metric=metric,
+        zeros=leading_zeros(run),
         interval=reach,
         results=results,
         grading=grading,

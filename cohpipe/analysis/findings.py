@@ -55,7 +55,8 @@ def _probes(analysis: Analysis) -> Findings:
             effect = "raises" if row["shift_low"] > 0 else "does not clearly lower"
             text = (
                 f"{CHANGES[row['change']]} {effect} the score{_place(analysis, row)}: it moves by "
-                f"{number(row['shift'])} on average and drops for {percent(row['drops'])} of texts."
+                f"{number(row['shift'], 2 + analysis.card.zeros)} on average and drops for "
+                f"{percent(row['drops'])} of texts."
             )
             yield "probes", text
 

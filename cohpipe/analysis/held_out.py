@@ -1,5 +1,6 @@
 """A run's test predictions, one for each document, and the sets of groups that share a scale."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,13 @@ Row: TypeAlias = dict[str, Any]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _EXCERPT = 200  # characters
+
+
+def leading_zeros(run: Run) -> int:
+    """How many more decimals than usual a figure in the labels' units needs: 2 for 0 to 0.005."""
+    scales = run.record.scales.values() if run.record.task == "regression" else ()
+    narrowest = min((each.high - each.low for each in scales), default=1) or 1
+    return max(0, -math.floor(math.log10(narrowest)) - 1)
 
 
 @dataclass(frozen=True)

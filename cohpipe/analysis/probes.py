@@ -7,7 +7,7 @@ import numpy as np
 
 from cohpipe import limits
 from cohpipe.analysis.estimates import mean_of, share_of
-from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.analysis.held_out import HeldOut, Panel, Row, leading_zeros
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.metrics import TIE
 from cohpipe.preprocessing.items import Item
@@ -100,7 +100,7 @@ def probe_rows(held: HeldOut, panel: Panel, shifts: Sequence[Shift]) -> list[Row
                 "change": change,
                 "documents": len(moves),
                 **mean_of(moves, clusters).named("shift"),
-                **share_of(moves < -TIE, clusters).named("drops"),
+                **share_of(moves < -TIE / 10 ** leading_zeros(held.run), clusters).named("drops"),
             }
         )
     return rows

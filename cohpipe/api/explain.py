@@ -16,7 +16,7 @@ from cohpipe.progress import log
 from cohpipe.reports.class_pages import INDEX, class_pages, is_class_page, page_names
 from cohpipe.reports.explain_page import explain_page
 
-_FOR_PAGES = ("text", "markup")
+_FOR_PAGES = ("text", "markup", "trained")
 
 
 def explain(
@@ -36,9 +36,9 @@ def explain(
     scorer = run_scorer(folder, request, head) if folder else None
     corpus = request.read(for_scoring=True, like=scorer.run.record.spec if scorer else None)
     known = [each.id for each in corpus.documents]
-    for missing in sorted(set(ids) - set(known)):
+    if missing := sorted(set(ids) - set(known)):
         raise CohpipeError(
-            f'{corpus.name} has no document with the id "{missing}". Its ids begin: '
+            f'{corpus.name} has no document with the id "{missing[0]}". Its ids begin: '
             f"{', '.join(known[:5])}. `cohpipe export documents` lists them all."
         )
     documents = [each for each in in_group(corpus, group) if not ids or each.id in ids]

@@ -50,6 +50,7 @@ class Explanation:
     flags: tuple[str, ...] = ()
     parts: Parts = field(default_factory=dict)  # empty unless the ready scorer read the text
     sentence_parts: tuple[Parts, ...] = ()
+    trained: bool = False  # whether a run gave the prediction, so that it is in the labels' units
     checked: bool = False  # whether faults were looked for
     faults: tuple[Fault, ...] = ()  # in the order of the text
     sentence_texts: tuple[str, ...] = ()  # each sentence as it was read, without markup

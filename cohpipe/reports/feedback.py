@@ -92,7 +92,7 @@ def shown_scores(explanation: Explanation) -> dict[str, str | None]:
     def shown(value: float | str | None) -> str | None:
         if value is None or isinstance(value, str):
             return value
-        minute = 0 < abs(value) < 0.001 and not explanation.parts  # labels may have any unit
+        minute = explanation.trained and 0 < abs(value) < 0.01  # labels may have any unit
         return format(value, ".2e" if minute else "z.2f") if math.isfinite(value) else None
 
     scores = explanation.traits or {"": explanation.prediction}

@@ -73,7 +73,7 @@ class RunScorer:
         chosen, found = self._choose(documents, fold, held_out=True), {}
         for at, reading, prediction in self._scored(documents, [choice for choice, _ in chosen]):
             (choice, model), pooled = chosen[at], reading.pooled
-            found[at] = explanation(reading, prediction, model)
+            found[at] = replace(explanation(reading, prediction, model), trained=True)
             if pooled is not None and choice is not None:
                 tree = self.run.record.protocol.transformer == "tree"
                 found[at] = with_attention(found[at], pooled, self._ensembles[choice].models, tree)

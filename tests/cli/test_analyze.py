@@ -251,3 +251,16 @@ def test_a_users_head_is_imported_only_when_named(fit, essays, workdir, monkeypa
     run = fit(essays, head="analysed_head:Own")
     assert "--head analysed_head:Own" in analyze(run, "cache", sample=1)["not_applicable"]["probes"]
     assert analyze(run, "cache", "--head", "analysed_head:Own", sample=1)["probes"]
+
+
+def test_minute_labels_keep_their_digits_on_every_page(rows, trained, small):
+    corpus = write_csv(Path("a.csv"), [{**row, "label": f"{row['label']}e-9"} for row in rows])
+    cached = ["--cache", trained / "cache"]
+    quick = ["--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1, "--epochs", 1]
+    rmse = cli("train", "--corpus", corpus, *cached, *quick, "--out", "run")["metrics"]["rmse"]
+    report = cli("analyze", "run", "--out", "a.html", "--sample", 4, *cached)
+    assert max(row["drops"] for row in report["probes"]) > 0
+    for page in ("a.html", "run/card.html"):
+        assert f">{rmse['mean']:.11f}<" in Path(page).read_text()
+    shown = invoke("explain", "run", "--corpus", corpus, *cached, "--id", rows[0]["id"]).stdout
+    assert re.search(r"(score|prediction) \d\.\d\de-", shown)
