@@ -20,7 +20,9 @@ _SOUND = {
     "repetition": "Your sentences do not repeat one another.",
     "fluency": "Your sentences read smoothly.",
 }
-_PRAISED_FROM = 0.9  # a part can be middling all through a text, with no one sentence at fault
+# A part can be middling all through a text, with no one sentence at fault. Order is near 0.9 where
+# the scorer has no evidence either way, as it often has none in shuffled sentences.
+_PRAISED_FROM = {"topic": 0.9, "order": 0.95, "repetition": 0.9, "fluency": 0.9}
 _SHORTEST_STRETCH = 3
 _CONTENT_WORD = re.compile(r"[^\W\d_]{4,}")
 
@@ -69,7 +71,7 @@ def strengths(explanation: Explanation) -> list[str]:
     found = [
         praise
         for part, praise in _SOUND.items()
-        if part not in faulty and (explanation.parts.get(part) or 0) >= _PRAISED_FROM
+        if part not in faulty and (explanation.parts.get(part) or 0) >= _PRAISED_FROM[part]
     ]
     marked = {place.sentence for place in places(explanation)}
     if explanation.faults:
@@ -79,9 +81,11 @@ def strengths(explanation: Explanation) -> list[str]:
             found.append(f"No fault was found in sentences {before + 2} to {after}.")
     sound = [link for link in explanation.links if not marked & {link.sentence - 1, link.sentence}]
     if link := max(filter(_shares_a_word, sound), key=lambda link: link.strength, default=None):
+        first, second = link.focus
+        same = first.casefold() == second.casefold()
         found.append(
             f"Sentence {link.sentence + 1} picks up where sentence {link.sentence} leaves off: "
-            f"“{link.focus[0]}” returns in “{link.focus[1]}”."
+            + (f"both speak of “{first}”." if same else f"“{first}” returns in “{second}”.")
         )
     return found
 

@@ -60,9 +60,11 @@ def test_praise_is_only_for_what_was_found_sound():
     assert strengths(checked(garden(), (1, "order", 0.9, "order"), PHONE)) == [
         "Your sentences do not repeat one another.",  # topic is low, and fluency was not judged
         "No fault was found in sentences 7 to 11.",
-        "Sentence 11 picks up where sentence 10 leaves off: "
-        "“the council” returns in “The council”.",
+        "Sentence 11 picks up where sentence 10 leaves off: both speak of “the council”.",
     ]
+    for order, praised in ((0.91, False), (0.96, True)):
+        said = strengths(replace(checked(garden()), parts={"order": order}))
+        assert ("an order that a reader can follow" in said[0]) == praised
     assert strengths(EMPTY) == []
 
 
@@ -73,6 +75,12 @@ def test_a_writers_page_is_the_same_whoever_else_is_in_the_class():
     assert "index.html" not in pages["railway-garden.html"]
     assert re.findall('<a href="(.*?)"', pages["index.html"]) == list(pages)[:3]
     assert not any(re.search("<script|1337|\x1b", page) for page in pages.values())
+
+
+def test_the_index_says_which_model_scored_which_text():
+    texts = [replace(garden(), id=name, model=f"Fold {fold}.") for name, fold in ("a0", "b1", "c0")]
+    index = re.sub("<[^>]*>", "", dict(class_pages(texts))["index.html"])
+    assert re.findall(r".*Fold \d", index) == ["a, c: Fold 0", "b: Fold 1"]
 
 
 def test_file_names_keep_what_they_can_of_an_id():

@@ -22,10 +22,12 @@ def test_a_writer_unlocks_checks_edits_and_drops_a_file():
         for key in ("Tab", "Tab", "Tab", "Enter"):  # to the example
             keys.press(key)
         page.wait_for_selector("#result:focus")
-        assert page.locator("mark.fault").all_text_contents() == ["My phone needs a new battery."]
+        assert page.locator("mark.fault").all_text_contents() == [
+            "My cousin's phone stopped charging after its software update last week."
+        ]
         for key in ("Tab", "Tab", "Enter", "Delete", "Control+Enter"):  # Edit selects the sentence
             keys.press(key)
-        assert "Gone Off topic: My phone needs" in page.inner_text("#changes")
+        assert "Gone Off topic: My cousin's phone" in page.inner_text("#changes")
         assert page.inner_text(".prediction") == "0.90 +0.25"
         assert "No faults found" in page.inner_text("#findings")
 
