@@ -97,7 +97,7 @@ def shown_scores(explanation: Explanation) -> dict[str, str | None]:
         if value is None or isinstance(value, str):
             return value
         minute = explanation.trained and 0 < abs(value) < 0.01  # labels may have any unit
-        return format(value, ".2e" if minute else "z.2f") if math.isfinite(value) else None
+        return format(value, "#.3g" if minute else "z.2f") if math.isfinite(value) else None
 
     scores = explanation.traits or {"": explanation.prediction}
     return {name: shown(value) for name, value in scores.items()}

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -11,7 +12,7 @@ import cohpipe
 from cohpipe.analysis.matching import pair_up
 from cohpipe.runs.run import Run
 from tests.support.browser import assert_fits_a_phone, open_page
-from tests.support.commands import cli, refusal, write_csv
+from tests.support.commands import cli, invoke, refusal, write_csv
 from tests.support.layouts import write_gcdc
 
 HOSTILE = "=1+1 <script>alert(1)</script> {{ 7*7 }} \x1b[31m"

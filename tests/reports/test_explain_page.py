@@ -86,7 +86,7 @@ def test_only_several_texts_get_an_index():
         (EMPTY, "the text is empty"),
         (replace(EMPTY, prediction=math.nan), "Not scored"),
         (replace(EMPTY, prediction=0.0), ">0.00<"),
-        (replace(EMPTY, prediction=3.4e-9), ">3.40e-09<"),
+        (replace(EMPTY, prediction=3.4e-9, trained=True), ">3.40e-09<"),
         (replace(EMPTY, label=0.0), "<dd>0</dd>"),
         (replace(EMPTY, label=100.0), "<dd>100</dd>"),
         (ONE_SENTENCE, "a text of one sentence has none"),
