@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document
 from cohpipe.evaluation.metrics import Target
 from cohpipe.evaluation.outcomes import Outcomes, summarise
-from cohpipe.evaluation.significance import interval, too_few_clusters
+from cohpipe.evaluation.significance import ENOUGH_CLUSTERS, interval, too_few_clusters
 from cohpipe.progress import log
 from cohpipe.reports.summary import target_of
 from cohpipe.runs.run import Run
@@ -46,8 +46,6 @@ def run_metrics(
     groups = [record.groups[0] if len(record.groups) == 1 else each.group for each in labelled]
     targets = {name: target_of(run, name) for name in dict.fromkeys(groups)}
     outcomes = _outcomes(labelled, groups, labels, values, targets)
-    if caution := too_few_clusters(outcomes):
-        log.warning("%s", caution)
     return {name: _figure(outcomes, name) for name in outcomes.metrics}
 
 
@@ -79,10 +77,9 @@ def _outcomes(
     targets: Mapping[str, Target],
 ) -> Outcomes:
     """Equal texts count once in an interval, as do the rows with one --fold-by value."""
-    units = np.unique([document_key(d.fold_by or d.text) for d in documents], return_inverse=True)[
-        1
-    ]
-    return Outcomes(
+    keys = [document_key(each.fold_by or each.text) for each in documents]
+    distinct, units = np.unique(keys, return_inverse=True)
+    outcomes = Outcomes(
         group=np.array(groups, dtype=object),
         fold=np.zeros_like(units),
         seed=np.zeros_like(units),
@@ -93,6 +90,11 @@ def _outcomes(
         targets=targets,
         clustered=any(each.fold_by for each in documents),
     )
+    if caution := too_few_clusters(outcomes):
+        log.warning("%s", caution)
+    elif len(distinct) < ENOUGH_CLUSTERS:
+        log.warning("With under %d labelled texts, the intervals are too narrow.", ENOUGH_CLUSTERS)
+    return outcomes
 
 
 def _figure(outcomes: Outcomes, metric: str) -> dict[str, Any]:

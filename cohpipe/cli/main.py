@@ -33,9 +33,15 @@ _NO_OVERRIDE = ("-column", "-columns", "--fold-by", "--sheet", "--missing-labels
 
 
 class _Notices(logging.Handler):
+    """A notice that is raised again at once, as for each trait of a run, is shown once."""
+
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + plain(record.getMessage()), err=True)
+        line = "Warning: " * (record.levelno >= logging.WARNING) + plain(record.getMessage())
+        if line != self._last:
+            click.echo(line, err=True)
+        self._last = line
 
 
 def _check_repeats(ctx: click.Context, command: click.Command, args: list[str]) -> None:

@@ -97,17 +97,23 @@ def _checked(request: Request, out: Path | None, run: Path | None = None) -> Req
     return request
 
 
-def _with_interval(metric: str, found: Mapping[str, Any]) -> str:
-    units = metric.endswith("rmse")
-    return f"{metric} {figure(found['mean'], units=units)} {span(found['interval'], units=units)}"
+def _against_labels(metrics: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """A line, or one for each trait, whose metrics are named `TRAIT_METRIC`."""
+    traits: dict[str, list[str]] = {}
+    for name, found in metrics.items():
+        metric = "macro_f1" if name.endswith("macro_f1") else name.rpartition("_")[2]
+        units = metric == "rmse"
+        traits.setdefault(name[: -len(metric) - 1] or "the labels", []).append(
+            f"{metric} {figure(found['mean'], units=units)} {span(found['interval'], units=units)}"
+        )
+    return [f"Against {name}: {', '.join(own)} (95% intervals)" for name, own in traits.items()]
 
 
 def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
     raised = Counter(flag.split(" (")[0] for each in scored.predictions for flag in each.flags)
     for flag, count in raised.most_common(SHOWN):
         log.warning("%d of %d texts: %s. See the flags column.", count, len(scored.rows), flag)
-    figures = [_with_interval(name, each) for name, each in (scored.metrics or {}).items()]
-    against = [f"Against the labels: {', '.join(figures)} (95% intervals)"] if figures else []
+    against = _against_labels(scored.metrics or {})
     found: dict[str, object] = {
         "documents": len(scored.rows),
         "flagged": sum(bool(each.flags) for each in scored.predictions),

@@ -112,7 +112,9 @@ def render_transfer(transfer: Transfer, form: Format = "text") -> str:
         "Each cell, as mean (sd) over seeds, beside baselines that were trained on the same texts.",
         notes,
     )
-    return render_tables([cells] if form == "csv" else [_matrix(transfer, metric), cells], form)
+    if form == "csv":
+        return cells.render(form)
+    return render_tables([_matrix(transfer, metric), cells], form)
 
 
 def _matrix(transfer: Transfer, metric: str) -> Table:

@@ -86,6 +86,7 @@ def test_domains_with_their_own_scales_are_converted(flags, rows):
     text = invoke(*given).stdout
     assert "its own scale" in text
     assert "trained on the row, tested on the column" in text
+    assert invoke(*given, "--format", "csv").stdout.startswith("trained on,tested on,")
 
 
 def test_mistakes_name_their_fix(flags, rows):

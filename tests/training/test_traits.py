@@ -93,6 +93,16 @@ def test_predict_gives_each_trait_its_stored_predictions_and_reads_once(result, 
     assert {"label_pearson", "Word count_rmse", "level_accuracy"} <= set(found["metrics"])
 
 
+def test_each_trait_has_a_line_and_few_texts_get_one_warning_and_one_bar(result, table):
+    few = write_csv(Path("few.csv"), table[:9])
+    said = invoke("predict", result["run"], "--corpus", few, "--out", "scores.csv")
+    lines = said.stdout.splitlines()[1:]
+    assert [line.split(":")[0] for line in lines] == [f"Against {name}" for name in NAMES]
+    assert ", macro_f1 " in lines[2]
+    assert said.stderr.count("With under 20 labelled texts") == 1
+    assert "\x1b[A" not in invoke("explain", result["run"], "--corpus", few).stderr  # a nested bar
+
+
 def test_explain_analyze_and_compare_take_the_run(result, flags, trained):
     cached = ["--cache", trained / "cache"]
     explained = cli("explain", result["run"], "--corpus", flags[1], *cached)["documents"][0]
