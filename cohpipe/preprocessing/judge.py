@@ -53,7 +53,7 @@ class Judge:
         for passage, (_, counts), own in zip(passages, cut, laid, strict=True):
             rows = np.concatenate([read[window][first:][:count] for window, first, count in own])
             means = np.add.reduceat(rows, np.cumsum([0, *counts[:-1]])) / np.c_[counts]
-            found.append(verdict(self._network, means.astype(np.float32), passage.sentences))
+            found.append(verdict(self._network, means.astype(np.float32), passage))
         return found
 
     def _read(

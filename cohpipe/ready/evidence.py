@@ -1,12 +1,14 @@
 """From the network's outputs for a passage to a verdict on it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.ready.network import CALIBRATED, Network
-from cohpipe.ready.overlap import echoes
+from cohpipe.ready.overlap import echoes, stems
+from cohpipe.ready.passage import Passage
 from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS
 from cohpipe.ready.verdict import Floats, Verdict
@@ -52,13 +54,26 @@ def chances(logits: Floats, lines: Floats) -> Floats:
     return np.asarray((1 + np.tanh((logits * lines[:, 0] + lines[:, 1]) / 2)) / 2)
 
 
-def verdict(network: Network, outputs: Floats, sentences: Sequence[str]) -> Verdict:
+def verdict(network: Network, outputs: Floats, passage: Passage) -> Verdict:
+    sentences = passage.sentences
     likeness, echoed = echoes(sentences)
     calibrated = chances(evidence(network, outputs, likeness, sentences), network.lines.numpy())
     found, opening = calibrated[:, :-1], calibrated[0, -1]
     faulty = found > network.thresholds.numpy()
+    faulty[new_subjects(passage), CALIBRATED.index("off-topic")] = False
     found[0, CALIBRATED.index("order")] = OPENING_SHARE * opening
     return Verdict(found, faulty, np.stack([echoed, better_places(outputs)], axis=1))
+
+
+def new_subjects(passage: Passage) -> list[int]:
+    """The sentences that start a paragraph, and whose subject one of the next two takes up."""
+    own = [stems(each) for each in passage.sentences]
+    starts = np.flatnonzero(passage.fresh).tolist()
+    return [
+        at
+        for at, end in pairwise([*starts, len(own)])
+        if own[at] & set().union(*own[at + 1 : min(at + 3, end)])
+    ]
 
 
 def better_places(outputs: Floats) -> NDArray[np.int32]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cohpipe.preprocessing.encoding.recent import Recent
 from cohpipe.ready.breaks import BREAKS, Breaker, Example, Line, Sound
 from cohpipe.ready.calibration import PRIOR, chance_line
-from cohpipe.ready.evidence import better_places
+from cohpipe.ready.evidence import better_places, new_subjects
 from cohpipe.ready.garbling import Vocabulary, garble
 from cohpipe.ready.overlap import cues, echoes
 from cohpipe.ready.passage import Passage, windows
@@ -119,6 +119,12 @@ def test_a_sentence_moves_back_only_past_those_that_it_should_precede():
     outputs = np.full((4, len(OUTPUTS)), -1, dtype=np.float32)
     outputs[:, -3:] = [[1, 1, 1], [1, 1, 1], [-1, 1, 1], [1, 1, -1]]
     assert better_places(outputs).tolist() == [-1, 0, -1, 1]
+
+
+def test_a_paragraph_has_a_new_subject_only_if_its_own_sentences_take_it_up():
+    sentences = ["Bees hum.", "Trains run.", "Look.", "Trains stop.", "Owls fly.", "Rain fell."]
+    passage = Passage.of([*sentences, "Owls hoot.", "Hush."], [0, 1, 1, 1, 2, 2, 3, 3], ["p"] * 8)
+    assert new_subjects(passage) == [1]
 
 
 def test_chances_are_those_of_the_stated_share_of_faults():

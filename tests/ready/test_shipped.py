@@ -19,7 +19,7 @@ SOUND = [
     "When they are ripe, the pupils will sell them at the school fair.",
 ]
 FOREIGN = "The central bank raised interest rates to slow inflation."
-SALAD = "Trees of dug the pupils an water behind apple the holes of weeks."
+SALAD = "Trees of of dug the an pupils water behind the the apple holes were of an."
 
 
 def text_with(sentence):
