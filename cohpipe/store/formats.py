@@ -33,8 +33,10 @@ class Extent:
         return math.prod(self.shape) * self.dtype.itemsize
 
     def read(self) -> NDArray[Any]:
-        count = math.prod(self.shape)
-        return np.fromfile(self.path, self.dtype, count, offset=self.offset).reshape(self.shape)
+        raw = np.empty(self.bytes, np.uint8)
+        with self.path.open("rb") as file:  # np.fromfile can turn Ctrl-C into a SystemError
+            file.seek(self.offset)
+            return raw[: file.readinto(raw.data)].view(self.dtype).reshape(self.shape)
 
 
 def _joined(records: Sequence[Record], name: str) -> tuple[NDArray[Any], NDArray[np.int64]]:
