@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
+from transformers.utils.logging import disable_progress_bar
 
 from cohpipe.hardware import cores
 from cohpipe.preprocessing.encoding.pretrained import encoder_of
@@ -29,14 +30,17 @@ def ctranslate2_int8(recipe: Recipe, folder: Path):
     """With a batch on each core, as in cohpipe."""
     import ctranslate2
 
+    disable_progress_bar()
     source, original, converted = encoder_of(recipe), folder / "original", folder / "converted"
     source.model(num_hidden_layers=recipe.layers[-1]).save_pretrained(original)
     source.tokenizer().save_pretrained(original)
     converter = ctranslate2.converters.TransformersConverter(str(original))
     converter.convert(str(converted), quantization="int8")
+    threads = torch.get_num_threads()
     model = ctranslate2.Encoder(
         str(converted), compute_type="int8", inter_threads=cores(), intra_threads=1
     )
+    torch.set_num_threads(threads)  # they share OpenMP, so CTranslate2 has just left torch one
 
     def forward(batch):
         output = model.forward_batch([list(ids) for ids in batch])

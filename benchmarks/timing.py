@@ -44,7 +44,8 @@ class Setup:
 
 def write_essays(path: Path, essays: Sequence[Document]) -> Path:
     rows = ({"text": each.text, "label": each.label} for each in essays)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    known = ({key: value for key, value in row.items() if value is not None} for row in rows)
+    path.write_text("".join(json.dumps(row) + "\n" for row in known))
     return path
 
 

@@ -4,6 +4,8 @@ import json
 import math
 from importlib.util import find_spec
 
+import torch
+
 from benchmarks import speed, waits
 from tests.support.commands import invoke, write_csv
 
@@ -26,7 +28,9 @@ def test_every_part_gives_its_figures(rows, small, workdir, monkeypatch, capsys)
     monkeypatch.setattr(waits, "REPEATS", 1)
     monkeypatch.setattr(waits, "TRAIN_FLAGS", ("--folds", 2, "--seeds", 1, "--epochs", 1))
     parts = ["encode", "shared", "score", "train", "epochs"]
+    threads = torch.get_num_threads()
     speed.main([str(data), "--recipe", small, "--size", "0.2", "--json", "--parts", *parts])
+    assert torch.get_num_threads() == threads  # no peer took cohpipe's threads away
     printed = capsys.readouterr()
     found = json.loads(printed.out)["figures"]
     peers = 2 if find_spec("ctranslate2") else 1
