@@ -125,7 +125,10 @@ def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bo
         )
         for position, (row, text) in enumerate(zip(table.rows, texts, strict=True))
     )
-    scales = group_scales(documents, labels.tops, spec, source.scales, averaged=roles.label is None)
+    averaged = roles.label is None
+    scales = group_scales(
+        documents, labels.tops, spec, source.scales, averaged=averaged, quiet=for_scoring
+    )
     skipped = []
     for document, row in zip(documents, table.rows, strict=True):
         if not document.text:

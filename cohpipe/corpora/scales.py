@@ -24,9 +24,11 @@ def group_scales(
     known: Mapping[str, Scale],
     *,
     averaged: bool,
+    quiet: bool,
 ) -> dict[str, Scale]:
     """`tops` has the 5 of each document's `3 / 5`. `averaged` labels are means of the ratings, so
-    it is the ratings that show the scale."""
+    it is the ratings that show the scale. Scoring is `quiet` about it, as a run brings its own."""
+    tell = log.debug if quiet else log.info
     given = _given_scale(spec)
     labels: dict[str, list[float]] = defaultdict(list)
     scores: dict[str, list[Placed]] = defaultdict(list)
@@ -47,10 +49,10 @@ def group_scales(
             _refuse_outside(placed, scale, spec)
         else:
             scale = infer_scale([*(value for value, _ in placed), *out_of[group]])
-            log.info("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
+            tell("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
             _warn_of_outliers(placed, spec)
         if between := sum(abs(scale.nearest(x) - x) > 1e-6 * scale.step for x in labels[group]):
-            log.info(
+            tell(
                 "The scale%s has no point for %s. Training uses labels as they are; "
                 "QWK rounds them to the nearest point of %s.",
                 whose,

@@ -16,6 +16,7 @@ from cohpipe.ready.evidence import verdict
 from cohpipe.ready.network import Network, Window
 from cohpipe.ready.overlap import cues
 from cohpipe.ready.passage import AFTER, BEFORE, WINDOW_SUBWORDS, Passage, windows
+from cohpipe.ready.repeats import find_repeats
 from cohpipe.ready.verdict import Floats, Verdict
 from cohpipe.ready.weights import Weights
 from cohpipe.seeding import own_generator
@@ -39,7 +40,9 @@ class Judge:
             self._encoder = lent
         encoder = self._encoder = self._encoder or Encoder(self._recipe, self._device)
         limit = min(encoder.limit, WINDOW_SUBWORDS)
-        cut = [_pieces(passage, encoder, limit) for passage in passages]
+        repeats = [find_repeats(self._network, each.sentences) for each in passages]
+        originals = [each.only(own.originals) for each, own in zip(passages, repeats, strict=True)]
+        cut = [_pieces(passage, encoder, limit) for passage in originals]
         laid = [
             [
                 (tuple(pieces[seen.start : seen.stop]), judged.start - seen.start, len(judged))
@@ -50,11 +53,11 @@ class Judge:
         wanted = (window for own in laid for window, _, _ in own)
         read = self._recent.get(wanted, partial(self._read, encoder))
         found = []
-        for passage, (_, counts), own in zip(passages, cut, laid, strict=True):
+        for passage, (_, counts), own in zip(originals, cut, laid, strict=True):
             rows = np.concatenate([read[window][first:][:count] for window, first, count in own])
             means = np.add.reduceat(rows, np.cumsum([0, *counts[:-1]])) / np.c_[counts]
             found.append(verdict(self._network, means.astype(np.float32), passage))
-        return found
+        return [own.added_to(each) for own, each in zip(repeats, found, strict=True)]
 
     def _read(
         self, encoder: Encoder, wanted: list[tuple[Piece, ...]]

@@ -11,6 +11,7 @@ from cohpipe.ready.breaks import Example, Sound
 from cohpipe.ready.evidence import SOURCES, chances, evidence, reference_signs
 from cohpipe.ready.network import CALIBRATED, Network
 from cohpipe.ready.overlap import echoes
+from cohpipe.ready.repeats import echo_logits
 from cohpipe.ready.targets import OUTPUTS, targets
 from cohpipe.ready.verdict import KINDS, Floats
 
@@ -45,7 +46,9 @@ def calibrate(
     signs = np.concatenate([*map(reference_signs, outputs, read)])
     network.reference_weights.copy_(torch.from_numpy(chance_line(signs, truths["reference"])[:-1]))
     pairs = zip(outputs, read, strict=True)
-    found = np.concatenate([evidence(network, own, echoes(each)[0], each) for own, each in pairs])
+    found = np.concatenate([evidence(network, own, each) for own, each in pairs])
+    echoing = np.concatenate([echo_logits(network, each)[0] for each in read])
+    found[:, CALIBRATED.index("repeat")] = echoing
     logits = dict(zip(CALIBRATED, found.T, strict=True))
     likeness, truths["repeat"] = _repeats(texts, random)
     logits["repeat"] = likeness @ network.echo_weights.numpy()

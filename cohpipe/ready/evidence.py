@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.ready.network import CALIBRATED, Network
-from cohpipe.ready.overlap import echoes, stems
+from cohpipe.ready.overlap import stems
 from cohpipe.ready.passage import Passage
 from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS
@@ -31,13 +31,10 @@ def reference_signs(outputs: Floats, sentences: Sequence[str]) -> Floats:
     return np.stack([dangling, np.array(nobody_yet(sentences), dtype=np.float32)], axis=1)
 
 
-def evidence(
-    network: Network, outputs: Floats, likeness: Floats, sentences: Sequence[str]
-) -> Floats:
+def evidence(network: Network, outputs: Floats, sentences: Sequence[str]) -> Floats:
     """[sentences, calibrated]: uncalibrated logits, and NaN where there is nothing to judge."""
     later, several = np.arange(len(sentences)) > 0, len(sentences) > 1
     judged = {
-        "repeat": later,
         "hard-to-read": True,
         "reference": np.array([*map(bool, new_pronouns(sentences))]) & several,
         "off-topic": several,
@@ -45,9 +42,10 @@ def evidence(
         "opening": ~later & several,
     }
     logits = {name: outputs[:, OUTPUTS.index(source)] for name, source in SOURCES.items()}
-    logits["repeat"] = likeness @ network.echo_weights.numpy()
     logits["reference"] = reference_signs(outputs, sentences) @ network.reference_weights.numpy()
-    return np.stack([np.where(judged[name], logits[name], np.nan) for name in CALIBRATED], axis=1)
+    found = {name: np.where(judged[name], logits[name], np.nan) for name in SOURCES}
+    unjudged = np.full(len(sentences), np.nan, dtype=np.float32)
+    return np.stack([found.get(name, unjudged) for name in CALIBRATED], axis=1)
 
 
 def chances(logits: Floats, lines: Floats) -> Floats:
@@ -55,14 +53,14 @@ def chances(logits: Floats, lines: Floats) -> Floats:
 
 
 def verdict(network: Network, outputs: Floats, passage: Passage) -> Verdict:
-    sentences = passage.sentences
-    likeness, echoed = echoes(sentences)
-    calibrated = chances(evidence(network, outputs, likeness, sentences), network.lines.numpy())
+    """On every kind of fault but repeats."""
+    calibrated = chances(evidence(network, outputs, passage.sentences), network.lines.numpy())
     found, opening = calibrated[:, :-1], calibrated[0, -1]
     faulty = found > network.thresholds.numpy()
     faulty[new_subjects(passage), CALIBRATED.index("off-topic")] = False
     found[0, CALIBRATED.index("order")] = OPENING_SHARE * opening
-    return Verdict(found, faulty, np.stack([echoed, better_places(outputs)], axis=1))
+    places = better_places(outputs)
+    return Verdict(found, faulty, np.stack([np.full_like(places, -1), places], axis=1))
 
 
 def new_subjects(passage: Passage) -> list[int]:

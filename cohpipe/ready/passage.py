@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cohpipe.ready.wording import tidy
 
@@ -28,6 +29,11 @@ class Passage:
         sizes = Counter(own)
         fresh = [at > 0 and own[at - 1] != each and sizes[each] > 1 for at, each in enumerate(own)]
         return cls(places, [tidy(sentences[at]) for at in places], fresh)
+
+    def only(self, kept: Sequence[int]) -> "Passage":
+        """A paragraph that loses its first sentence starts with the next."""
+        fresh = [any(self.fresh[last + 1 : at + 1]) for last, at in pairwise([-1, *kept])]
+        return Passage([self.places[at] for at in kept], [self.sentences[at] for at in kept], fresh)
 
 
 def windows(lengths: Sequence[int], limit: int) -> list[tuple[range, range]]:

@@ -76,6 +76,11 @@ def test_headings_are_passed_over_and_only_real_paragraphs_are_fresh():
     assert Passage.of(["A title"], [0], ["heading"]).sentences == ["A title."]
 
 
+def test_a_paragraph_that_loses_its_first_sentence_starts_with_the_next():
+    kept = Passage.of(list("ABCDE"), [0, 0, 1, 1, 1], ["paragraph"] * 5).only([0, 1, 3, 4])
+    assert kept == Passage([0, 1, 3, 4], ["A.", "B.", "D.", "E."], [False, False, True, False])
+
+
 @given(st.lists(st.integers(1, 25), min_size=1, max_size=60))
 def test_each_sentence_is_judged_once_with_its_neighbours_in_a_window_that_fits(lengths):
     laid = windows(lengths, 100)

@@ -57,6 +57,14 @@ def test_a_fault_is_named_where_it_is_and_lowers_its_own_part_most(sentence, kin
     assert 0 < broken.prediction < sound.prediction < 1
 
 
+def test_copies_raise_no_other_part_and_faults_keep_their_places():
+    plain = explain(text_with(FOREIGN))
+    padded = explain(" ".join([SOUND[0], SOUND[1], *SOUND[:3], FOREIGN, *SOUND[3:]]))
+    assert padded.parts == {**plain.parts, "repetition": pytest.approx(5 / 7, abs=0.01)}
+    assert padded.sentence_parts[2]["fluency"] is None
+    assert [(f.sentence, f.other) for f in padded.faults] == [(2, 0), (3, 1), (5, None)]
+
+
 def test_a_new_paragraph_may_change_the_subject():
     other = f"{FOREIGN} Higher rates make loans dearer. The bank expects prices to settle by June."
     assert explain(f"{' '.join(SOUND)}\n\n{other}").faults == ()

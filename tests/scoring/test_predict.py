@@ -169,3 +169,9 @@ def test_another_version_of_the_splitter_is_pointed_out(trained, essays, monkeyp
     assert (
         "sentencex are not those" in invoke("predict", trained / "run", "--corpus", essays).stderr
     )
+
+
+def test_scoring_does_not_announce_a_scale_that_it_will_not_use(trained, essays):
+    scored = invoke("predict", trained / "run", "--corpus", essays, "--cache", trained / "cache")
+    assert "Inferred the scale" not in scored.stderr
+    assert "Inferred the scale: 1 to 3" in invoke("inspect", "--corpus", essays).stderr
