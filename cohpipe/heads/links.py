@@ -13,14 +13,15 @@ from cohpipe.settings.fields import number
 from cohpipe.settings.protocol import Protocol
 
 PARTS_WIDTH = 16
-_OF_THE_THREAD = [PARTS.index(part) for part in ("order", "topic")]
+HALF_PRICE_SENTENCES = 10  # a few sentences are weak evidence of a broken thread
+_OF_THE_THREAD = [PARTS.index("order"), PARTS.index("topic"), len(PARTS)]  # the last is word ties
 
 
 class Links(Entity):
     """scorer(concat(what `entity` makes of the text, attention(parts))) + break_cost * thread.
 
-    The thread is the text's order and topic, each in standard units of the training texts. Its
-    weight is not learnt: labels that follow grammar would set it to zero.
+    thread = (order + topic + word ties) * n / (n + 10), for n sentences and in standard units of
+    the training texts. Its weight is not learnt: labels that follow grammar would set it to zero.
     """
 
     inputs = (*Entity.inputs, "parts", "coherence")
@@ -28,7 +29,7 @@ class Links(Entity):
 
     @dataclass(frozen=True)
     class Settings:
-        break_cost: float = number(0.05)  # in deviations of the label
+        break_cost: float = number(0.1)  # in deviations of the label
 
     def __init__(self, width: int, outputs: int, protocol: Protocol) -> None:
         super().__init__(width, outputs, protocol)
@@ -43,7 +44,9 @@ class Links(Entity):
     def forward(self, batch: Batch) -> Tensor:
         verdicts = self.attention(self.parts(batch.parts), batch.sentence_mask)[0]
         learnt: Tensor = self.scorer(torch.cat([self.summary(batch), verdicts], dim=-1))
+        count = batch.sentence_mask.sum(-1, keepdim=True)
         thread = batch.coherence[:, _OF_THE_THREAD].sum(-1, keepdim=True)
+        thread = thread * count / (count + HALF_PRICE_SENTENCES)
         # A score rises with the thread, and so does each class against those below it.
         ranks = [1.0 if n == 1 else at - (n - 1) / 2 for n in self.traits for at in range(n)]
         return learnt.add(self._cost * thread * thread.new_tensor(ranks))

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,18 @@ def cues(sentences: Sequence[str], fresh: Sequence[bool]) -> NDArray[np.float32]
         place = [at == 0, at == 1, not after, fresh[at], bool(pronoun), math.log1p(len(own[at]))]
         rows.append([*place, *map(math.log1p, shared), *(n / (len(own[at]) + 1) for n in shared)])
     return np.array(rows, dtype=np.float32)
+
+
+def ties(sentences: Sequence[str]) -> float:
+    """The logarithm of how much more often words recur in the very next sentence than they would
+    in a random order. Each word counts by one over its number of sentences."""
+    own = [stems(each) for each in sentences]
+    uses = Counter(word for each in own for word in each)
+    found = math.fsum(
+        1 / uses[word] for one, following in pairwise(own) for word in one & following
+    )
+    by_chance = sum(count - 1 for count in uses.values()) / len(own)
+    return math.log((found + 1) / (by_chance + 1))
 
 
 def echoes(sentences: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.int32]]:

@@ -17,6 +17,8 @@ KINDS = {
     "off-topic": "topic",
     "order": "order",
 }
+LEAST_DOUBT = 0.001
+USUAL_LOG_ODDS = 3.0  # of sound prose; stands in for a part that cannot be judged
 
 Floats = NDArray[np.float32]
 
@@ -44,6 +46,14 @@ class Verdict:
         judged = (column[~np.isnan(column)] for column in self.sentence_parts.T)
         means = (float(each.mean(dtype=np.float64)) if len(each) else None for each in judged)
         return dict(zip(PARTS, means, strict=True))
+
+    @property
+    def log_odds(self) -> list[float]:
+        """Each part as its sentences' mean log-odds. Unlike the mean chance, it still tells
+        good texts from better ones, which a trained head needs."""
+        clipped = self.sentence_parts.astype(np.float64).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
+        judged = (column[~np.isnan(column)] for column in np.log(clipped / (1 - clipped)).T)
+        return [float(each.mean()) if len(each) else USUAL_LOG_ODDS for each in judged]
 
     @property
     def score(self) -> float:

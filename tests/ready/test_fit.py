@@ -94,6 +94,6 @@ def test_links_charges_for_a_broken_thread_whatever_it_has_learnt(outputs, ranks
     protocol = load_protocol("compact", {"break_cost": 0.3}, head="links", own=Links.Settings)
     head = Links(WIDTH, outputs, protocol).eval()
     inputs = random_table([4]).gather(torch.tensor([0]), 4)
-    broken = {**inputs, "coherence": inputs["coherence"] - torch.tensor([2.0, 0, 0, 0, 0])}
+    broken = {**inputs, "coherence": inputs["coherence"] - torch.tensor([2.0, 1, 0, 0, 4])}
     fall = (head(Batch(inputs)) - head(Batch(broken)))[0].detach().numpy() * protocol.head_weight
-    assert fall == pytest.approx(0.6 * np.array(ranks), abs=1e-5)
+    assert fall == pytest.approx(0.3 * 7 * 4 / 14 * np.array(ranks), abs=1e-5)

@@ -1,6 +1,7 @@
 """The parts of the ready scorer that need no encoder."""
 
 import math
+from itertools import permutations
 from random import Random
 
 import numpy as np
@@ -13,7 +14,7 @@ from cohpipe.ready.breaks import BREAKS, Breaker, Example, Line, Sound
 from cohpipe.ready.calibration import PRIOR, chance_line
 from cohpipe.ready.evidence import better_places, new_subjects
 from cohpipe.ready.garbling import Vocabulary, garble
-from cohpipe.ready.overlap import cues, echoes
+from cohpipe.ready.overlap import cues, echoes, ties
 from cohpipe.ready.passage import Passage, windows
 from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS, targets
@@ -102,6 +103,19 @@ def test_word_ties_and_echoes_match_a_count_by_hand():
     assert likeness[:, 3].tolist() == [0, 0, 0, 1]
 
 
+def test_word_ties_are_measured_against_the_mean_of_all_orders():
+    sentences = [
+        "Kites circle.",
+        "Kites dive.",
+        "Kites and owls hunt.",
+        "Owls sleep.",
+        "Rain fell.",
+    ]
+    # "kite" is in three sentences and follows itself twice; "owl" is in two, and does so once.
+    assert ties(sentences) == pytest.approx(math.log((2 / 3 + 1 / 2 + 1) / (3 / 5 + 1)))
+    assert np.mean(np.exp([*map(ties, permutations(sentences))])) == pytest.approx(1)
+
+
 def test_a_repeat_is_found_however_far_back_it_lies():
     sentences = [f"The sum is {number} now." for number in [*range(500), 3]]
     assert echoes(sentences)[1][-1] == 3
@@ -115,6 +129,7 @@ def test_parts_are_means_over_what_was_judged_and_the_score_is_their_product():
     assert verdict.parts == pytest.approx(expected)
     assert verdict.score == pytest.approx(0.65 * 0.9 * 0.5 * 0.9)
     assert verdict.faults() == [(1, "repeat")]
+    assert verdict.log_odds[::2] == pytest.approx([math.log(9 * 0.4 / 0.6) / 2, 0], abs=1e-6)
     placed = verdict.placed([1, 3], 4)
     assert (placed.faults(), placed.others[3].tolist()) == ([(3, "repeat")], [1, -1])
     assert placed.score == verdict.score

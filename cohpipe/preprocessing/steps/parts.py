@@ -13,6 +13,7 @@ from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.preprocessing.steps.encode import EncodeStep
 from cohpipe.preprocessing.steps.split import prose_of
+from cohpipe.ready.overlap import ties
 from cohpipe.ready.passage import Passage
 from cohpipe.ready.weights import HOW_TO_FIT, read_weights, scorer_for
 from cohpipe.settings.recipe import Recipe
@@ -63,10 +64,9 @@ class PartsStep(Step):
         verdicts = chunk.model("parts")(passages, lent)
         for prose, passage, own in zip(proses, passages, verdicts, strict=True):
             verdict = own.placed(passage.places, len(prose.sentences))
-            parts = [1.0 if part is None else part for part in verdict.parts.values()]
             inputs = {
                 "parts": np.nan_to_num(verdict.sentence_parts, nan=1.0),
-                "coherence": np.array([[*parts, verdict.score]]),
+                "coherence": np.array([[*verdict.log_odds, ties(passage.sentences)]]),
             }
             yield vars(verdict) | inputs, {"sentences": len(prose.sentences)}
 
