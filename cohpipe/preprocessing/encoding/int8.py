@@ -9,8 +9,12 @@ on a user's text.
 FBGEMM quantises the rows and oneDNN multiplies them. Both come with torch.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
+
+Product = Callable[[Tensor], Tensor]
 
 # Changing these sentences, or any arithmetic in this file, changes what an int8 cache holds.
 CALIBRATION = (
@@ -29,6 +33,7 @@ WEIGHT_LEVELS = 63  # 7 bits: without VNNI, the kernels' 16-bit sums overflow wi
 _LOUD_CHANNELS = 4
 _BLOCK = 256  # rows of weights quantised at once, which fit into the processor's cache
 _POINTWISE = [1, 1], [0, 0], [1, 1], 1  # a convolution's stride, padding, dilation and groups
+_AS_FLOATS = 1.0, 0, torch.float32, "none", (), ""  # a result that is not rescaled or activated
 _TRAILER = 8  # bytes after a quantised row: its scale and its least value, as float32
 
 
@@ -45,12 +50,7 @@ class Int8Linear:
         smooth = torch.addcmul(self._shift, rows, self._gain)
         levels = torch.ops.quantized.embedding_bag_byte_prepack(smooth)  # [rows, in + trailer]
         scale, least = levels[:, -_TRAILER:].contiguous().view(torch.float32).split(1, dim=1)
-        # As a 1 x 1 convolution over an image of one line. On AVX2, oneDNN's matrix product would
-        # lay the weights out again at every call, and take an eighth longer.
-        image = levels[None, None].permute(0, 3, 1, 2)
-        y: Tensor = torch.ops.onednn.qconv_pointwise(
-            image, 1.0, 0, *self._weight, None, *_POINTWISE, 1.0, 0, torch.float32, "none", [], ""
-        )[0, :, 0].T
+        y = self._product(levels)
         # smooth = levels * scale + least
         torch.addcmul(self._bias, y, scale, out=y).addcmul_(least, self._sums)
         for channel, weights in self._loud:
@@ -83,9 +83,32 @@ class Int8Linear:
             steps[rows] = smooth.abs().amax(1).clamp_min(1e-12) / WEIGHT_LEVELS
             levels[rows, :-_TRAILER] = smooth.div_(steps[rows, None]).round_()
             self._sums[rows] = smooth.sum(1) * steps[rows]
-        zero_points = torch.zeros(len(steps), dtype=torch.long)
-        usual = [1, levels.shape[1], 1, 1024]
-        laid = torch.ops.onednn.qconv_prepack(
-            levels[..., None, None], steps, 1.0, 0, *_POINTWISE, usual
-        )
-        self._weight = laid, steps, zero_points
+        has = torch.cpu.get_capabilities().get
+        kernel = _matrix_product if has("avx512_bw") or has("avx_vnni") else _convolution
+        self._product = kernel(levels, steps, torch.zeros(len(steps), dtype=torch.long))
+
+
+def _matrix_product(levels: Tensor, steps: Tensor, zero_points: Tensor) -> Product:
+    weight = torch.ops.onednn.qlinear_prepack(levels, None), steps, zero_points
+    return lambda rows: torch.ops.onednn.qlinear_pointwise(rows, 1.0, 0, *weight, None, *_AS_FLOATS)
+
+
+def _convolution(levels: Tensor, steps: Tensor, zero_points: Tensor) -> Product:
+    """The same bits, as a 1 x 1 convolution over an image of one line. Only for plain AVX2.
+
+    There oneDNN's matrix product lays the weights out again at every call, and takes an eighth
+    longer. With newer instructions it is the convolution that does so, for batches of few rows,
+    which then take hundreds of times as long.
+    """
+    usual = [1, levels.shape[1], 1, 1024]
+    laid = torch.ops.onednn.qconv_prepack(
+        levels[..., None, None], steps, 1.0, 0, *_POINTWISE, usual
+    )
+    arguments = 1.0, 0, laid, steps, zero_points, None, *_POINTWISE, *_AS_FLOATS
+
+    def product(rows: Tensor) -> Tensor:
+        image = rows[None, None].permute(0, 3, 1, 2)
+        result: Tensor = torch.ops.onednn.qconv_pointwise(image, *arguments)
+        return result[0, :, 0].T
+
+    return product

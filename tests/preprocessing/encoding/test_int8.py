@@ -54,6 +54,27 @@ def test_the_largest_products_do_not_overflow():
     torch.testing.assert_close(layer(rows)[:, 0], torch.tensor([62.0, 64.0]), atol=1e-3, rtol=0)
 
 
+def test_every_processor_gets_the_same_bits(monkeypatch):
+    weight, bias, rows = random(96, 64, seed=0), random(96, seed=1), random(40, 64, seed=2)
+    results = []
+    for feature in ("avx2", "avx_vnni", "avx512_bw"):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda feature=feature: {feature: True})
+        results.append(Int8Linear(weight, bias)(rows))
+    assert all(torch.equal(each, results[0]) for each in results[1:])
+
+
+def test_weights_are_laid_out_once_for_batches_of_any_size(capfd):
+    layer = Int8Linear(random(768, 768, seed=0), torch.zeros(768))
+    rows = random(500, 768, seed=1)
+    layer(rows)
+    with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+        for count in (1, 9, 40, 183, 500):
+            layer(rows[:count])
+    kernels = [line for line in capfd.readouterr().out.splitlines() if ",exec,cpu," in line]
+    assert kernels
+    assert not any(",reorder," in line for line in kernels)
+
+
 def minilm(precision, **settings):
     revision = Pretrained(MINILM).commit()
     recipe = Recipe(encoder=MINILM, revision=revision, layers=(4,), precision=precision, **settings)
