@@ -50,7 +50,9 @@ class Bench:
     def __init__(self, given):
         self.data, self.methods, self.trials = given.data, given.methods, given.trials
         options = {"recipe": given.recipe, "cache": given.cache, "scorer": given.scorer}
-        self.request = to_request([], None, options).with_settings(rules="2")
+        self.request = to_request([], None, options).with_settings(
+            rules="2", precision=given.precision
+        )
         self.pipeline = Pipeline(self.request.ready_plan(), "cpu", write=False)
 
     def scores(self, method, texts):
@@ -196,6 +198,7 @@ def main(arguments=None):
     parser.add_argument("--recipe", default="lite")
     parser.add_argument("--scorer")
     parser.add_argument("--cache")
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--trials", type=int, default=100, help="passages of each set")
