@@ -4,7 +4,9 @@ import os
 import signal
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
+import psutil
 import pytest
 
 from tests.support.caches import DOCUMENTS, STEPS, contents, outcome, stored
@@ -15,6 +17,7 @@ from tests.support.processes import (
     Meet,
     context,
     interrupt_a_finalizer,
+    is_worker,
     running,
     wait_for,
 )
@@ -96,9 +99,21 @@ def test_two_processes_fill_one_cache_at_once(reference):
 def workers_of(job):
     def started():
         assert job.alive, job.stderr
-        return job.workers() if len(job.workers()) == 2 else None
+        workers = job.workers()
+        return workers if len(workers) == 2 else None
 
     return wait_for(started, "two workers")
+
+
+def test_a_child_that_has_ended_is_no_worker():
+    with psutil.Popen(
+        [sys.executable, "-c", "input()", "--multiprocessing-fork"], stdin=PIPE
+    ) as child:
+        wait_for(lambda: is_worker(child), "the child")
+        child.kill()
+        wait_for(lambda: not running(child), "its end")
+        assert not is_worker(child)
+    assert not is_worker(child)
 
 
 def assert_interrupted(job):

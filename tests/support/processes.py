@@ -44,6 +44,12 @@ def wait_for(condition, what):
     return found
 
 
+def is_worker(process):
+    with suppress(psutil.NoSuchProcess):  # a child may end between being listed and being read
+        return "--multiprocessing-fork" in process.cmdline()
+    return False
+
+
 def running(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -100,7 +106,7 @@ class Job:
 
     def workers(self):
         children = psutil.Process(self.pid).children()
-        return [each for each in children if "--multiprocessing-fork" in each.cmdline()]
+        return [each for each in children if is_worker(each)]
 
 
 @dataclass
