@@ -60,3 +60,8 @@ class Explanation:
     markup: tuple[tuple[int, int, str], ...] = ()  # a span, and what was read in its place
     # Each trait's prediction, if the run has several. `prediction` is then the first one's.
     traits: dict[str, float | str | None] = field(default_factory=dict)
+    # The one value to grade with: a point of the labels' scale, or a class. None without a run
+    # that was trained on labels. With several traits it is the first one's, and `grades` has all.
+    grade: float | str | None = None
+    grades: dict[str, float | str | None] = field(default_factory=dict)
+    caution: str = ""  # to be shown beside the grade, if the run is not fit to grade with

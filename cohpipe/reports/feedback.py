@@ -91,12 +91,18 @@ def strengths(explanation: Explanation) -> list[str]:
 
 
 def shown_scores(explanation: Explanation) -> dict[str, str | None]:
-    """Each trait's prediction as it is printed or, without traits, the only one, under ""."""
+    """Each trait's grade as it is printed or, without traits, the only one, under "".
+
+    What was not trained on labels gives no grade, so its score is shown.
+    """
+    if explanation.grades or explanation.grade is not None:
+        grades = explanation.grades or {"": explanation.grade}
+        return {name: _as_label(grade) for name, grade in grades.items()}
 
     def shown(value: float | str | None) -> str | None:
         if value is None or isinstance(value, str):
             return value
-        minute = explanation.trained and 0 < abs(value) < 0.01  # labels may have any unit
+        minute = explanation.trained and 0 < abs(value) < 0.01  # a run's score may have any unit
         return format(value, "#.3g" if minute else "z.2f") if math.isfinite(value) else None
 
     scores = explanation.traits or {"": explanation.prediction}
@@ -104,11 +110,15 @@ def shown_scores(explanation: Explanation) -> dict[str, str | None]:
 
 
 def shown_label(explanation: Explanation) -> str | None:
-    """As the corpus has it: 3 and 3.5. A run of several traits has no one label."""
-    label = None if explanation.traits else explanation.label
-    if label is None or isinstance(label, str):
-        return label
-    return f"{label:.10g}" if math.isfinite(label) else None
+    """A run of several traits has no one label."""
+    return None if explanation.traits else _as_label(explanation.label)
+
+
+def _as_label(value: float | str | None) -> str | None:
+    """As a corpus has it: 3 and 3.5."""
+    if value is None or isinstance(value, str):
+        return value
+    return f"{value:z.10g}" if math.isfinite(value) else None
 
 
 def _weak(link: Link) -> Place:

@@ -92,12 +92,14 @@ class Ensemble:
         if classes:
             shares = outputs.mean(0)
             named = dict(zip(classes, shares.tolist(), strict=True))
-            return Prediction("", classes[shares.argmax()], score, None, None, named, spread)
+            name = classes[shares.argmax()]
+            return Prediction("", name, score, None, None, named, spread, grade=name)
         if self._rescaling is None:
             return Prediction("", score, score, spread=spread)
         scale, (slope, intercept) = self._record.scales[self._group], self._rescaling
         rescaled = min(max(slope * score + intercept, scale.low), scale.high)
-        return Prediction("", score, score, scale.nearest(score), rescaled, spread=spread)
+        rounded = scale.nearest(score)
+        return Prediction("", score, score, rounded, rescaled, spread=spread, grade=rounded)
 
 
 def _rescaling(run: Run, choice: Choice) -> tuple[float, float]:

@@ -33,6 +33,7 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
         document.text,
         prediction.prediction,
         model,
+        grade=prediction.grade,
         label=document.label,
         flags=prediction.flags,
         parts=prediction.parts,

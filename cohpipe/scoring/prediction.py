@@ -18,3 +18,4 @@ class Prediction:
     parts: Parts = field(default_factory=dict)  # of the ready scorer
     # Of a run with several traits. The fields above are then those of the first.
     traits: dict[str, "Prediction"] = field(default_factory=dict)
+    grade: float | str | None = None  # to grade with: a point of the labels' scale, or a class

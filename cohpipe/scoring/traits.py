@@ -41,7 +41,9 @@ class TraitScorer(RunScorer):
             }
             for name, prediction in zip(leading, predictions, strict=True):
                 scores = {trait: each.prediction for trait, each in prediction.traits.items()}
-                found.append(replace(next(explained[name]), flags=prediction.flags, traits=scores))
+                grades = {trait: each.grade for trait, each in prediction.traits.items()}
+                first = next(explained[name])
+                found.append(replace(first, flags=prediction.flags, traits=scores, grades=grades))
         return found
 
     def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
