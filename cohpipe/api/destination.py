@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import CorpusSpec
+from cohpipe.corpora.folders import CLASS_RECORD
 from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
 from cohpipe.files import check_writable
@@ -93,7 +94,8 @@ def _files(places: Iterable[object]) -> Iterator[Path]:
     for place in places:
         path = Path(os.path.expanduser(str(place)))  # noqa: PTH111 (Path's raises on "~a.csv")
         yield path
-        yield from path.rglob("*")
+        feedback = {each.parent for each in path.rglob(CLASS_RECORD)} - {path}
+        yield from (each for each in path.rglob("*") if feedback.isdisjoint(each.parents))
 
 
 def _identity(file: Path | int) -> tuple[int, int] | None:

@@ -1,19 +1,21 @@
 """explain."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from cohpipe.api.destination import check_out
 from cohpipe.api.predict import in_group, run_scorer
-from cohpipe.api.request import Request
+from cohpipe.api.request import Request, anchored
 from cohpipe.api.score import free_scorer
-from cohpipe.corpora.corpus import Document
-from cohpipe.corpora.notices import counted
+from cohpipe.corpora.corpus import Corpus
+from cohpipe.corpora.folders import UnreadFile
+from cohpipe.corpora.moodle import writer_of
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.files import write_output
-from cohpipe.progress import log
-from cohpipe.reports.class_pages import INDEX, class_pages, is_class_page, page_names
+from cohpipe.reports.class_pages import ClassFolder
+from cohpipe.reports.class_record import INDEX, is_class_page
 from cohpipe.reports.explain_page import explain_page
 
 _FOR_PAGES = ("text", "markup", "trained")
@@ -35,24 +37,20 @@ def explain(
         check_out(request, first_page(out), run=folder)
     scorer = run_scorer(folder, request, head) if folder else None
     corpus = request.read(for_scoring=True, like=scorer.run.record.spec if scorer else None)
-    known = [each.id for each in corpus.documents]
-    if missing := sorted(set(ids) - set(known)):
-        raise CohpipeError(
-            f'{corpus.name} has no document with the id "{missing[0]}". Its ids begin: '
-            f"{', '.join(known[:5])}. `cohpipe export documents` lists them all."
-        )
-    documents = [each for each in in_group(corpus, group) if not ids or each.id in ids]
-    if out and first_page(out) != out:
-        _check_class_folder(out, documents, request, folder)
+    chosen = _chosen(corpus, ids)
+    documents = in_group(corpus, group)
+    unread = [each for each in corpus.skipped if isinstance(each, UnreadFile)]
+    pages = _class_folder(out, corpus, request) if out and first_page(out) != out else None
+    if pages:
+        check_out(request, *pages.renewed(chosen), run=folder)
     if scorer:
-        found = scorer.explain(documents, fold)
+        found = scorer.explain([documents[at] for at in chosen], fold)
     else:
-        found = free_scorer(request, corpus).explain(documents)
-    if out and first_page(out) == out:
-        write_output(out, explain_page(found, details=details).encode())
+        found = free_scorer(request, corpus).explain([documents[at] for at in chosen])
+    if pages:
+        pages.write(dict(zip(chosen, found, strict=True)), unread)
     elif out:
-        for name, page in class_pages(found):
-            write_output(out / name, page.encode())
+        write_output(out, explain_page(found, () if ids else unread, details=details).encode())
     return found
 
 
@@ -73,18 +71,30 @@ def first_page(out: Path) -> Path:
     return out
 
 
-def _check_class_folder(
-    out: Path, documents: Sequence[Document], request: Request, run: Path | None
-) -> None:
-    """The user did not choose the pages' names, so they take the place only of earlier pages."""
-    pages = {out / name for name in (INDEX, *page_names(each.id for each in documents))}
-    check_out(request, *pages, run=run)
-    for page in sorted(page for page in pages if page.exists() and not is_class_page(page)):
+def _chosen(corpus: Corpus, ids: Sequence[str]) -> list[int]:
+    """The places of the documents with these ids, or with these names on their pages."""
+    known = [{each.id, writer_of(each.id)[0]} for each in corpus.documents]
+    asked = {each: {each, unicodedata.normalize("NFC", each)} for each in ids}
+    if missing := [id_ for id_, own in asked.items() if all(map(own.isdisjoint, known))]:
         raise CohpipeError(
-            f"--out {out} would overwrite {page}, which cohpipe did not make. Choose a new folder."
+            f'{corpus.name} has no document with the id "{missing[0]}". Its ids begin: '
+            f"{', '.join(each.id for each in corpus.documents[:5])}. "
+            "`cohpipe export documents` lists them all."
         )
-    if stale := [p for p in out.glob("*.html") if p not in pages and is_class_page(p)]:
-        log.warning(
-            "%s keeps %s from an earlier time, such as %s, which the new index leaves out.",
-            *(out, counted(len(stale), "page"), stale[0].name),
+    wanted = set[str]().union(*asked.values())
+    return [at for at, own in enumerate(known) if not ids or own & wanted]
+
+
+def _class_folder(out: Path, corpus: Corpus, request: Request) -> ClassFolder:
+    spec = anchored(request.spec)
+    if out.resolve() == Path(spec.corpus):
+        raise CohpipeError(
+            f"--out {out} is the corpus, where the pages would pass for texts. Give them a folder "
+            f"of their own, such as {out / 'feedback'}."
         )
+    if (out / INDEX).exists() and not is_class_page(out / INDEX):
+        raise CohpipeError(
+            f"--out {out} would overwrite {out / INDEX}, which cohpipe did not make. "
+            "Choose a new folder."
+        )
+    return ClassFolder(out, spec, corpus.documents)

@@ -50,6 +50,7 @@ class Service:
         if len(known) > 1 and group not in (None, *known):
             raise CohpipeError(f'{run} has no group "{group}". {suggest(str(group), known)}')
         self.groups = () if len(known) < 2 else known if group is None else (group,)
+        self._runs = runs
         # Models load on first use. A missing one should stop the start, not the first request.
         [example] = self.explain(self.documents([EXAMPLE], next(iter(self.groups), None)))
         self.model = example.model
@@ -57,6 +58,22 @@ class Service:
     def documents(self, texts: Sequence[str], group: str | None = None) -> list[Document]:
         corpus = replace(self._request, data=texts).read(for_scoring=True)
         return in_group(corpus, self._group if group is None else group)
+
+    def scale(self, group: str) -> str:
+        """A sentence that says what a run's grades can be."""
+        said = {}
+        for record in (run.record for run in self._runs):
+            own = group if len(record.groups) > 1 else record.groups[0]
+            if scale := record.scales.get(own) if record.task == "regression" else None:
+                said[record.label] = (
+                    f"from {scale.low:g} to {scale.high:g}, in steps of {scale.step:g}"
+                )
+            elif record.classes:
+                order = ", lowest first" * record.ordered
+                said[record.label] = f"one of these{order}: {', '.join(record.classes)}"
+        if len(set(said.values())) == 1:
+            return f"A grade is {said.popitem()[1]}."
+        return " ".join(f"{trait} is {each}." for trait, each in said.items())
 
     def score(self, documents: Sequence[Document]) -> list[dict[str, object]]:
         """The rows of `cohpipe score`, or of `cohpipe predict`."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 
 from cohpipe import limits
@@ -17,13 +18,23 @@ from cohpipe.corpora.corpus import CorpusSpec, Skipped
 from cohpipe.corpora.formats import DOCUMENTS, format_of, read_table, unpacked, unpacked_name
 from cohpipe.corpora.guard import Guard
 from cohpipe.corpora.mark_sheet import join_scores
+from cohpipe.corpora.moodle import SUBMISSION
 from cohpipe.corpora.notices import UnreadableError, listed, log
 from cohpipe.corpora.raw import RawCorpus, RawRow, RawTable, table_of, too_deep
 from cohpipe.corpora.text import FileText, clean_text, encodable, read_bytes, too_long
 from cohpipe.errors import CohpipeError
 
+CLASS_RECORD = ".cohpipe-class.json"  # marks a folder of feedback, whose pages nobody handed in
+
 _LARGEST_TEXT_BYTES = 4 * limits.DOCUMENT_CHARACTERS + 4  # UTF-32 with its mark
 _ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e)\.(?!txt)\w+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class UnreadFile(Skipped):
+    """A file of a kind that is not read."""
+
+    name: str  # inside its folder or zip
 
 
 @dataclass(frozen=True)
@@ -52,7 +63,16 @@ def read_upload(suffix: str, content: bytes) -> FileText:
 
 
 def read_folder(folder: Path, spec: CorpusSpec) -> RawCorpus:
-    return _read_files([_on_disk(path, folder) for path in walk(folder)], folder, spec)
+    locked = []
+
+    def enter(inner: Path) -> bool:
+        if not os.access(inner, os.R_OK | os.X_OK):
+            locked.append(inner)
+            return False
+        return not (inner / CLASS_RECORD).exists()
+
+    paths = [*walk(folder, enter), *locked]
+    return _read_files([_on_disk(path, folder) for path in paths], folder, spec)
 
 
 def read_zip(path: Path, spec: CorpusSpec) -> RawCorpus:
@@ -106,9 +126,12 @@ def _in_zip(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> _F
     name = member.filename.replace("\\", "/")
     if name.endswith("/"):
         return None
-    if not member.flag_bits & 0x800:  # macOS and Info-ZIP write UTF-8 names without this flag
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
+    if not member.flag_bits & 0x800:
+        # Without this flag macOS and Info-ZIP write UTF-8, and Windows its old code page.
+        for encoding in ("utf-8", "cp850"):
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode(encoding)
+                break
     inner = PurePosixPath(*(part for part in name.split("/") if part != ".."))
     where = encodable(str(path / inner))
     if len(inner.parts) > limits.NESTING_DEPTH + 1:
@@ -141,7 +164,8 @@ def _read_files(files: list[_File], root: Path, spec: CorpusSpec) -> RawCorpus:
         log.info("To take the documents' scores from a table: --scores %s", flag)
 
     # Unpacking an archive often leaves one more folder around the labels' folders.
-    depth = len(Path(os.path.commonpath([file.path.parent for file in documents])).parts)
+    common = Path(os.path.commonpath([file.path.parent for file in documents]))
+    depth = len([*takewhile(lambda part: not SUBMISSION.match(part), common.parts)])
     paths = [PurePosixPath(*file.path.parts[depth:]) for file in documents]
     label = "folder" if scores or _are_students(paths) else "label"
     rows = [
@@ -150,7 +174,7 @@ def _read_files(files: list[_File], root: Path, spec: CorpusSpec) -> RawCorpus:
             documents, paths, _ids(paths), _texts(documents, root, spec), strict=True
         )
     ]
-    skipped = [Skipped(file.where, _why_skipped(file)) for file in others]
+    skipped = [UnreadFile(f.where, _why_skipped(f), encodable(str(f.path))) for f in others]
     table = table_of(name, rows, skipped, made_up=True)
     return join_scores(table, paths, scores, spec) if scores else RawCorpus(table, spec)
 
@@ -186,6 +210,8 @@ def _ids(paths: Sequence[PurePath]) -> list[str]:
 def _why_skipped(file: _File) -> str:
     if format_of(file.path).document:
         return "describes the folder"
+    if os.path.isdir(file.where):  # noqa: PTH112 (Path's raises on a name that is too long)
+        return "a folder that cannot be opened; check its permissions"
     return "a zip; unpack it" if file.path.suffix.lower() == ".zip" else f"none of {DOCUMENTS}"
 
 

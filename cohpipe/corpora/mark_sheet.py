@@ -11,11 +11,10 @@ from cohpipe.corpora.cells import tidy
 from cohpipe.corpora.columns import find_column
 from cohpipe.corpora.corpus import CorpusSpec, Skipped
 from cohpipe.corpora.formats import format_of, unpacked_name
+from cohpipe.corpora.moodle import SUBMISSION
 from cohpipe.corpora.notices import counted, listed, log, quoted
 from cohpipe.corpora.raw import RawCorpus, RawRow, RawTable
 from cohpipe.errors import CohpipeError
-
-_MOODLE = re.compile(r"(.+)_([0-9]+)_assignsubmission_")  # a student's name and number
 
 
 def join_scores(
@@ -72,7 +71,7 @@ class _Names:
             for name in (str(path), path.name):
                 for key in enumerate(_spellings(name)):
                     self._files[key].add(at)
-            moodle = _MOODLE.match(path.parts[0])
+            moodle = SUBMISSION.match(path.parts[0])
             owners = (moodle[1], moodle[2], f"Participant {moodle[2]}") if moodle else ()
             for owner in (*path.parts[:-1][:1], *owners):
                 self._files[3, _loose(owner)].add(at)

@@ -5,11 +5,15 @@ from functools import cached_property
 
 from markupsafe import Markup
 
+from cohpipe.corpora.folders import UnreadFile
+from cohpipe.corpora.moodle import writer_of
 from cohpipe.evaluation.explanation import Explanation, Link
 from cohpipe.reports import feedback, marked_text
+from cohpipe.reports.index_rows import IndexRow, unread_row
 from cohpipe.reports.pages import number, render
 from cohpipe.reports.plots import Rule, Series, bar_plot, line_plot
 
+_OPENING = 60  # characters
 _HOVER_LINKS = 200  # lighting up a link's other half costs one style rule for each link number
 
 
@@ -19,15 +23,35 @@ class TextView:
     def __init__(self, explanation: Explanation, most: int | None = None) -> None:
         self.explanation = explanation
         self.scores = feedback.shown_scores(explanation)
-        self.scored = bool(explanation.sentences)
+        self.scored = explanation.prediction is not None
+        self.title = "Grade" if explanation.grade is not None else "Score"
+        self.name, self.file = writer_of(explanation.id)
         self.label = feedback.shown_label(explanation)
-        self.places = feedback.places(explanation, most)
+        self.places = feedback.places(explanation, most) if self.scored else []
         self.non_prose = marked_text.non_prose_count(explanation)
-        self.opening = " ".join(explanation.sentence_texts[:3]) or explanation.text
+
+    def row(self, link: str) -> IndexRow:
+        explanation = self.explanation
+        opening = " ".join(" ".join(explanation.sentence_texts[:3]).split())
+        judged = self.scored and explanation.checked
+        return IndexRow(
+            name=self.name,
+            file=self.file,
+            link=link,
+            opening=opening if len(opening) <= _OPENING else f"{opening[:_OPENING].rstrip()}…",
+            scores={name or self.title: score for name, score in self.scores.items()},
+            label=self.label,
+            parts=explanation.parts,
+            sentences=len(explanation.sentences),
+            faults=[place.title for place in self.places] if judged else None,
+            flags=explanation.flags,
+            caution=explanation.caution,
+            model=explanation.model,
+        )
 
     @property
     def strengths(self) -> list[str]:
-        return feedback.strengths(self.explanation)
+        return feedback.strengths(self.explanation) if self.scored else []
 
     @property
     def paragraphs(self) -> list[marked_text.Paragraph]:
@@ -46,13 +70,16 @@ class TextView:
         return _consistency_plot(self.explanation)
 
 
-def explain_page(explanations: Sequence[Explanation], *, details: bool = False) -> str:
+def explain_page(
+    explanations: Sequence[Explanation], unread: Sequence[UnreadFile] = (), *, details: bool = False
+) -> str:
     """One HTML page that needs no network and no script. `details` unfolds the foci."""
     most_links = max((len(explanation.links) for explanation in explanations), default=0)
+    texts = [TextView(explanation) for explanation in explanations]
     return render(
         "explain.html",
-        texts=[TextView(explanation) for explanation in explanations],
-        anchors=[f"#t{at + 1}" for at in range(len(explanations))],
+        texts=texts,
+        rows=[*(text.row(f"#t{at}") for at, text in enumerate(texts, 1)), *map(unread_row, unread)],
         hover_links=min(most_links, _HOVER_LINKS),
         details=details,
     )

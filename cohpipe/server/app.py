@@ -16,14 +16,14 @@ from cohpipe.reports.rows import json_value
 from cohpipe.server.gate import Access, Gate
 from cohpipe.server.messages import Explanations, Scores, Texts, check_sizes
 from cohpipe.server.page import page_routes
-from cohpipe.server.worker import BusyError, Worker
+from cohpipe.server.worker import Worker
 from cohpipe.version import __version__
 
-_RETRY_SECONDS = 2
 _MOST_PROBLEMS = 5
 _REFUSALS: dict[int | str, dict[str, Any]] = {
+    408: {"description": "The body stalled, or came too slowly."},
     413: {"description": "The body, the list or a text is past its limit."},
-    503: {"description": "The queue is full. Ask again after `Retry-After` seconds."},
+    503: {"description": "The server is full. Ask again after `Retry-After` seconds."},
 }
 
 
@@ -48,7 +48,6 @@ def create_app(service: Service, access: Access) -> ASGIApp:
             RequestValidationError: _invalid,
             400: _unreadable,
             CohpipeError: _unscorable,
-            BusyError: _busy,
             Exception: _failed,
         },
     )
@@ -101,11 +100,6 @@ async def _unreadable(request: Request, _: Exception) -> _Json:
 
 async def _unscorable(_: Request, error: CohpipeError) -> _Json:
     return _Json({"detail": [{"type": "value_error", "loc": ["body"], "msg": str(error)}]}, 422)
-
-
-async def _busy(_: Request, __: BusyError) -> _Json:
-    detail = "The server is busy. Try again in a moment."
-    return _Json({"detail": detail}, 503, {"Retry-After": str(_RETRY_SECONDS)})
 
 
 async def _failed(_: Request, __: Exception) -> _Json:

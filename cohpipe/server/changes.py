@@ -20,12 +20,13 @@ class Marked(BaseModel):
 class Check(BaseModel):
     """As much of a check as the next one is compared with."""
 
-    figures: dict[str, float]  # the score under "", and the parts or traits
+    figures: dict[str, float]  # the score or grade under "", and the parts or traits
     marked: list[Marked] = Field(max_length=_MOST_PLACES)
 
     @classmethod
     def of(cls, explanation: Explanation) -> "Check":
-        figures = {"": explanation.prediction, **explanation.parts, **explanation.traits}
+        shown = explanation.prediction if explanation.grade is None else explanation.grade
+        figures = {"": shown, **explanation.parts, **(explanation.grades or explanation.traits)}
         texts = explanation.sentence_texts
         return cls(
             figures={name: value for name, value in figures.items() if isinstance(value, float)},

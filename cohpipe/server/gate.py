@@ -1,5 +1,6 @@
-"""What every request passes before its body is read: its Host, Origin, token and size."""
+"""What every request passes before its body is used: its Host, Origin, token, size and pace."""
 
+import asyncio
 import hmac
 import ipaddress
 import socket
@@ -20,6 +21,7 @@ from cohpipe.progress import log, size
 UPLOAD = "/page/read"
 
 _OPEN = ("/", "/page/script.js", "/health")  # they say nothing of the scorer
+_SMALL_BYTES = 100_000  # an essay is let in even when large bodies have filled the server
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -60,17 +62,28 @@ class Gate:
         own = () if access.loopback else (socket.gethostname(),)
         names = ("localhost", "127.0.0.1", "::1", access.host, *own, *access.names)
         self._names = {_without_port(name) for name in names}
+        self._held = 0  # bytes, in the bodies of all requests in hand
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         most = limits.UPLOAD_BYTES if scope["path"] == UPLOAD else limits.REQUEST_BYTES
-        received = 0
+        received, coming = 0, True
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + limits.BODY_SECONDS
 
         async def counted() -> Message:  # a body that comes in chunks states no length
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
+            nonlocal received, coming
+            until = min(deadline, clock() + limits.STALL_SECONDS) if coming else None
+            try:
+                async with asyncio.timeout_at(until):
+                    message = await receive()
+            except TimeoutError:
+                raise _too_slow() from None
+            more, coming = len(message.get("body", b"")), message.get("more_body", False)
+            received, self._held = received + more, self._held + more
             if received > most:
                 raise _too_large(most)
+            if more and received > _SMALL_BYTES and self._held > limits.HELD_BYTES:
+                raise busy()
             return message
 
         async def secured(message: Message) -> None:
@@ -91,6 +104,8 @@ class Gate:
         except Exception as error:  # its message may quote a text, so only its place is logged
             trace = "".join(traceback.format_tb(error.__traceback__))
             log.error("A request failed with %s:\n%s", type(error).__name__, trace)
+        finally:
+            self._held -= received
 
     def _admit(self, scope: Scope, most: int) -> None:
         headers = Headers(scope=scope)
@@ -120,6 +135,20 @@ def _without_port(host: str) -> str:
     if host.startswith("["):
         return host[1:].partition("]")[0]
     return host.partition(":")[0] if host.count(":") == 1 else host
+
+
+def busy() -> HTTPException:
+    detail = "The server is busy. Try again in a moment."
+    return HTTPException(503, detail, {"Retry-After": str(limits.RETRY_SECONDS)})
+
+
+def _too_slow() -> HTTPException:
+    return HTTPException(
+        408,
+        f"The request came too slowly: the limit is {limits.BODY_SECONDS} seconds, with no pause "
+        f"over {limits.STALL_SECONDS}. Send it again, or send less at a time.",
+        {"Connection": "close"},
+    )
 
 
 def _too_large(most: int) -> HTTPException:

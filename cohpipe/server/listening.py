@@ -10,6 +10,7 @@ from starlette.types import ASGIApp
 
 from cohpipe.errors import CohpipeError
 from cohpipe.progress import log
+from cohpipe.server.connections import Connection
 
 _GRACE_SECONDS = 10  # for the requests in hand, when the server is stopped
 
@@ -38,6 +39,7 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
     """It logs no request, as an address may hold whatever a client puts there."""
     config = uvicorn.Config(
         app,
+        http=Connection,
         lifespan="off",
         ws="none",
         access_log=False,

@@ -1,46 +1,74 @@
-"use strict";
 // The server draws every result and escapes users' text. Here text is set only as text.
 
 const $ = (id) => document.getElementById(id);
 const [editor, text, result] = [$("editor"), $("text"), $("result")];
+const [draft, welcome] = [new Draft(), result.innerHTML];
 
 let token = "";
-let last = null; // the last text and its check, which the next one is compared with
+let last = null; // the last check, which the next one is compared with, and its text
 let working = null; // aborts the request in hand
+let placed = null; // the text that last took another's place
 
-async function call(path, options = {}) {
+async function call(path, options = {}, moreSeconds = 0) {
   const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
-  const response = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Error("The server does not answer. Your text is still here: try again in a moment.");
-  });
-  const answer = await response.json().catch(() => ({}));
+  const late = new AbortController();
+  const seconds = Math.round(Number(editor.dataset.seconds) + moreSeconds);
+  const timer = setTimeout(() => late.abort(), 1000 * seconds);
+  const signal = AbortSignal.any([late.signal, options.signal].filter(Boolean));
+  let response, answer;
+  try {
+    response = await fetch(path, { ...options, headers, signal });
+    answer = await response.json().catch((error) => (response.ok ? Promise.reject(error) : {}));
+  } catch {
+    const cause = late.signal.aborted ? `took longer than ${seconds} seconds` : "does not answer";
+    throw new Error(`The server ${cause}. Your text is still here: try again in a moment.`);
+  } finally {
+    clearTimeout(timer);
+  }
   if (response.ok) return answer;
   if (response.status === 401) {
     $("unlock").hidden = false;
+    $("token").select();
     $("token").focus();
-    throw new Error(token ? "That is not this server's token." : "Enter the token first.");
+    const message = token ? "That is not this server's token." : "Enter the token first.";
+    throw Object.assign(new Error(message), { box: $("refused") });
   }
   const detail = Array.isArray(answer.detail) ? answer.detail[0].msg : answer.detail;
   throw new Error(detail || `The server answered with error ${response.status}.`);
 }
 
+function say(status) {
+  $("status").textContent = status;
+  $("error").textContent = $("refused").textContent = "";
+}
+
+function complain({ message, box = $("error") }) {
+  say("");
+  box.textContent = message;
+  box.scrollIntoView({ block: "nearest" });
+}
+
+// End the task in hand, whose result is then never shown. `next` aborts the one that follows it.
+function stop(next = null) {
+  working?.abort();
+  working = next;
+  if (!next && document.activeElement === $("cancel")) $("check").focus();
+  $("busy").hidden = !next;
+  result.setAttribute("aria-busy", Boolean(next));
+}
+
 // Show progress while `task` runs, then its last words or its error. A newer task ends an older one.
 async function perform(doing, task) {
-  working?.abort();
-  const own = (working = new AbortController());
-  const show = (status, error, busy) => {
-    if (working !== own) return;
-    $("status").textContent = status;
-    $("error").textContent = error;
-    $("progress").hidden = !busy;
-    result.setAttribute("aria-busy", busy);
-  };
-  show(doing, "", true);
-  try {
-    show(await task(own.signal), "", false);
-  } catch (error) {
-    show("", error.message, false);
-  }
+  const own = new AbortController();
+  stop(own);
+  say(doing);
+  const show = await task(own.signal).then(
+    (status) => () => say(status),
+    (error) => () => complain(error),
+  );
+  if (working !== own) return;
+  stop();
+  show();
 }
 
 async function check(signal) {
@@ -50,15 +78,16 @@ async function check(signal) {
     throw new Error("There is no text yet. Paste one, open a file, or try the example.");
   }
   const before = last && isRevision(sent, last.text) ? last.check : null;
-  const answer = await call("page/check", {
+  const request = {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ text: sent, group: $("group").value || null, before }),
     signal,
-  });
+  };
+  const answer = await call("page/check", request, sent.length / 1000);
   signal.throwIfAborted();
   result.innerHTML = answer.html;
-  last = { text: sent, check: answer.check };
+  last = answer;
   $("check").textContent = "Check again";
   if (text.value !== sent) return "You have edited the text since this check.";
   if (document.activeElement !== text) result.focus({ preventScroll: true });
@@ -76,16 +105,38 @@ function isRevision(...both) {
   return [...few].filter((pair) => many.has(pair)).length > few.size / 3;
 }
 
-// Put in another text so that Undo brings the earlier one back.
-function replaceText(value) {
-  text.focus();
-  text.select();
-  if (!document.execCommand("insertText", false, value) || !value) text.value = value;
+// Show the draft's text in place of another, whose result goes with it.
+function showDraft() {
+  text.value = placed = draft.text;
   text.setSelectionRange(0, 0);
   text.scrollTop = 0;
-  text.blur();
   last = null;
-  countWords();
+  result.innerHTML = welcome;
+  $("check").textContent = "Check";
+  showState();
+}
+
+function showState() {
+  const count = text.value.match(/\S+/g)?.length ?? 0;
+  $("words").textContent = count ? `${count.toLocaleString("en")} word${count > 1 ? "s" : ""}` : "";
+  $("undo").hidden = !draft.canUndo;
+  $("redo").hidden = !draft.canRedo;
+  $("clear").hidden = !draft.texts.some(Boolean);
+  $("unkept").hidden = draft.kept;
+}
+
+function replaceText(value) {
+  draft.replace(value);
+  showDraft();
+  text.blur();
+}
+
+function step(change, status) {
+  stop();
+  change();
+  showDraft();
+  say(status);
+  text.focus();
 }
 
 function openFile(file) {
@@ -95,42 +146,35 @@ function openFile(file) {
       throw new Error(`${file.name} is past the limit of ${most / 1e6} MB. Paste its text instead.`);
     }
     const suffix = encodeURIComponent(file.name.match(/\.[^.]*$/)?.[0] ?? "");
-    const found = await call(`page/read?suffix=${suffix}`, { method: "POST", body: file, signal });
+    const request = { method: "POST", body: file, signal };
+    const found = await call(`page/read?suffix=${suffix}`, request, file.size / 300_000);
+    signal.throwIfAborted();
     if (!found.text.trim()) throw new Error(`${file.name} has no text.`);
     replaceText(found.text);
-    $("status").textContent = "Checking…";
+    say("Checking…");
     const notices = found.notices.map((notice) => `${file.name}: ${notice}`);
     return [await check(signal), ...notices].join(" ");
   });
 }
 
-function countWords() {
-  const count = text.value.match(/\S+/g)?.length ?? 0;
-  $("words").textContent = count ? `${count.toLocaleString("en")} word${count > 1 ? "s" : ""}` : "";
-}
-
-// Select a sentence in the editor: of its copies, the nearest to where it was.
-function edit({ sentence, start }) {
-  let best = -1;
-  for (let at = -1; (at = text.value.indexOf(sentence, at + 1)) >= 0; ) {
-    if (best < 0 || Math.abs(at - start) < Math.abs(best - start)) best = at;
-  }
-  if (best >= 0) text.setSelectionRange(best, best);
+// Select a sentence in the editor. The server counts an emoji as one character, a browser as two.
+function edit(span) {
+  const [start, end] = [span.start, span.end].map((at) => [...last.text].slice(0, at).join("").length);
+  const at = findAgain(last.text, start, end, text.value);
+  if (at < 0) return complain({ message: "That sentence has changed. Check again." });
+  text.setSelectionRange(at, at);
+  text.blur();
   text.focus(); // scrolls to the caret
-  if (best >= 0) text.setSelectionRange(best, best + sentence.length);
-  else $("status").textContent = "That sentence has changed. Check again.";
+  text.setSelectionRange(at, at + end - start);
 }
 
-function introduce() {
-  perform("", async (signal) => {
-    const about = await call("page/about", { signal });
-    $("about").innerHTML = about.html;
-    $("group").replaceChildren(...about.groups.map((name) => new Option(name, name)));
-    $("grouping").hidden = !about.groups.length;
-    if (token) text.focus();
-    $("unlock").hidden = true;
-    return "";
-  });
+async function introduce() {
+  const about = await call("page/about");
+  $("about").innerHTML = about.html;
+  $("group").replaceChildren(...about.groups.map((name) => new Option(name, name)));
+  $("grouping").hidden = !about.groups.length;
+  if (token) text.focus();
+  $("unlock").hidden = true;
 }
 
 editor.addEventListener("submit", (event) => {
@@ -140,9 +184,33 @@ editor.addEventListener("submit", (event) => {
 text.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.requestSubmit();
 });
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && working) $("cancel").click();
+  // The browser undoes edits as far back as a replacement. From there on, the draft does.
+  const undoes = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+  if (undoes && draft.canUndo && text.value === placed && event.target !== $("token")) {
+    event.preventDefault();
+    $("undo").click();
+  }
+});
 text.addEventListener("input", () => {
-  countWords();
-  if (last && $("progress").hidden) $("status").textContent = "Edited since the last check.";
+  draft.write(text.value);
+  showState();
+  if (!working) say(last ? "Edited since the last check." : "");
+});
+$("cancel").addEventListener("click", () => {
+  stop();
+  say("Cancelled. Your text is still here.");
+});
+$("undo").addEventListener("click", () => step(() => draft.undo(), "The earlier text is back."));
+$("redo").addEventListener("click", () => step(() => draft.redo(), "The later text is back."));
+$("clear").addEventListener("click", () => {
+  const status = `Cleared from this browser. Undo works for ${Draft.REGRET_SECONDS} seconds.`;
+  const forgotten = () => {
+    showState();
+    if ($("status").textContent === status) say("Cleared from this browser.");
+  };
+  step(() => draft.clear(forgotten), status);
 });
 $("example").addEventListener("click", () => {
   replaceText(editor.dataset.example);
@@ -153,11 +221,12 @@ $("file").addEventListener("change", ({ target }) => {
   if (target.files.length) openFile(target.files[0]);
   target.value = "";
 });
-result.addEventListener("click", ({ target }) => target.dataset.sentence && edit(target.dataset));
+result.addEventListener("click", ({ target }) => target.dataset.end && edit(target.dataset));
 $("unlock").addEventListener("submit", (event) => {
   event.preventDefault();
   token = $("token").value.trim();
-  introduce();
+  say("");
+  introduce().catch(({ message }) => complain({ message, box: $("refused") }));
 });
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
@@ -166,7 +235,10 @@ for (const name of ["dragover", "dragleave", "drop"]) {
     editor.classList.toggle("dropping", name === "dragover");
     if (name !== "drop") return;
     if (event.dataTransfer.files.length === 1) openFile(event.dataTransfer.files[0]);
-    else $("error").textContent = "Drop one file at a time.";
+    else complain({ message: "Drop one file at a time." });
   });
 }
-introduce();
+if (text.value) draft.replace(text.value); // typed before this script arrived
+else if (draft.text) say("This is the draft that was last written in this browser.");
+showDraft();
+introduce().catch((error) => error.box || complain(error));

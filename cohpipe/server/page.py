@@ -1,6 +1,7 @@
 """The page to write in, and the routes that its script calls. They may change with any release."""
 
 import asyncio
+import re
 from importlib import resources
 from typing import Any
 
@@ -12,15 +13,19 @@ from cohpipe import limits
 from cohpipe.api.serve import EXAMPLE, Service
 from cohpipe.corpora.folders import read_upload
 from cohpipe.corpora.formats import DOCUMENTS, FORMATS
+from cohpipe.corpora.notices import UnreadableError
+from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.reports.explain_page import TextView
 from cohpipe.reports.pages import render
 from cohpipe.server.changes import Check, changes
-from cohpipe.server.gate import UPLOAD
-from cohpipe.server.messages import check_sizes
-from cohpipe.server.worker import BusyError, Worker
+from cohpipe.server.drafts import editable, with_title_marked
+from cohpipe.server.gate import UPLOAD, busy
+from cohpipe.server.worker import Worker
 
 _SUFFIXES = [suffix for suffix, form in FORMATS.items() if form.document]
+_SCRIPTS = ("draft.js", "page.js")
+_FOR_A_TERMINAL = re.compile(r"(?:^|(?<=\. ))(?:(?!\. ).)*(?:(?<!\S)--[a-z]|`).*?(?:\.(?: |$)|$)")
 
 
 class _Draft(BaseModel):
@@ -33,7 +38,7 @@ def page_routes(service: Service, worker: Worker) -> APIRouter:
     router = APIRouter()
     uploads, reading = asyncio.Semaphore(limits.WAITING_UPLOADS), asyncio.Lock()
     page = render("serve.html", example=EXAMPLE, suffixes=_SUFFIXES, limits=limits)
-    script = resources.files("cohpipe.server").joinpath("page.js").read_bytes()
+    script = b"".join((resources.files("cohpipe.server") / name).read_bytes() for name in _SCRIPTS)
     card = render("serve_about.html", model=service.model, cards=service.cards)
 
     @router.get("/")
@@ -50,32 +55,63 @@ def page_routes(service: Service, worker: Worker) -> APIRouter:
 
     @router.post("/page/check")
     async def check(draft: _Draft, request: Request) -> dict[str, Any]:
-        check_sizes([draft.text])
-        documents = service.documents([draft.text], draft.group)
-        [explanation] = await worker.submit(service.explain, documents, request.is_disconnected)
-        return await asyncio.to_thread(_result, explanation, draft.before)
+        _check_size(draft.text)
+        # A run's grade is that of the text as it stands, as `predict` gives it.
+        text = (
+            draft.text if service.cards else await asyncio.to_thread(with_title_marked, draft.text)
+        )
+        try:
+            documents = service.documents([text], draft.group)
+            [explanation] = await worker.submit(service.explain, documents, request.is_disconnected)
+        except CohpipeError as error:
+            raise _refusal(error, "Your text") from None
+        scale = service.scale(documents[0].group)
+        return await asyncio.to_thread(_result, explanation, draft.before, scale)
 
     @router.post(UPLOAD)
     async def read(suffix: str, request: Request) -> dict[str, Any]:
         """The body is the file itself: a form's upload would be spooled to disk."""
         if suffix.lower() not in _SUFFIXES:
             raise HTTPException(415, f"This kind of file is not read. Save it as {DOCUMENTS}.")
+        content = await request.body()
         if uploads.locked():
-            raise BusyError
-        async with uploads:
-            try:
-                content = await asyncio.wait_for(request.body(), limits.UPLOAD_SECONDS)
-            except TimeoutError:
-                raise HTTPException(408, "The upload took too long. Paste the text.") from None
-            async with reading:
-                found = await asyncio.to_thread(read_upload, suffix, content)
-        check_sizes([found.text])
-        return {"text": found.text, "notices": found.notices}
+            raise busy()
+        try:
+            async with uploads, reading:
+                found = await asyncio.to_thread(
+                    lambda: editable(read_upload(suffix, content), suffix)
+                )
+        except CohpipeError as error:
+            raise _refusal(error, "The file") from None
+        _check_size(found.text)
+        return {"text": found.text, "notices": [*filter(None, map(_plain, found.notices))]}
 
     return router
 
 
-def _result(explanation: Explanation, before: Check | None) -> dict[str, Any]:
+def _check_size(text: str) -> None:
+    if len(text) > limits.SERVED_CHARACTERS:
+        raise HTTPException(
+            413,
+            f"The text has {len(text):,} characters, and the limit is "
+            f"{limits.SERVED_CHARACTERS:,}. Check it a part at a time.",
+        )
+
+
+def _refusal(error: CohpipeError, subject: str) -> HTTPException:
+    if isinstance(error, UnreadableError):
+        fix = _plain(error.fix) or "Open it in its own program, and copy its text here."
+        return HTTPException(422, f"{subject} cannot be read: {error.cause}. {fix}")
+    return HTTPException(422, _plain(str(error)) or f"{subject} cannot be read.")
+
+
+def _plain(message: str) -> str:
+    """Without the sentences that name a flag or a command, which a writer has no way to give."""
+    return _FOR_A_TERMINAL.sub("", message).strip()
+
+
+def _result(explanation: Explanation, before: Check | None, scale: str) -> dict[str, Any]:
     now, text = Check.of(explanation), TextView(explanation)
     changed = changes(before, now) if before and text.scored else None
-    return {"html": render("serve_result.html", text=text, changed=changed), "check": now}
+    html = render("serve_result.html", text=text, changed=changed, scale=scale)
+    return {"html": html, "check": now, "text": explanation.text}

@@ -7,17 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from starlette.requests import ClientDisconnect
+
 from cohpipe import limits
 from cohpipe.corpora.corpus import Document
+from cohpipe.server.gate import busy
 
 Found = TypeVar("Found")
 
 _BATCH_TEXTS, _BATCH_CHARACTERS = 128, 30_000  # a newcomer waits for about this much work
 _GATHER_SECONDS = 0.003  # for the clients that were just answered to ask again
-
-
-class BusyError(Exception):
-    """Too many requests are waiting."""
 
 
 @dataclass(eq=False)
@@ -47,7 +46,7 @@ class Worker:
         if not documents:
             return []
         if len(self._jobs) >= limits.WAITING_REQUESTS:
-            raise BusyError
+            raise busy()
         job = _Job(work, deque(documents), gone, asyncio.get_running_loop().create_future())
         self._jobs.append(job)
         if self._running is None or self._running.done():
@@ -59,9 +58,15 @@ class Worker:
         while self._jobs:
             if shared := shared or len(self._jobs) > 1:
                 await asyncio.sleep(_GATHER_SECONDS)
-            await self._do(self._batch())
             for job in list(self._jobs):
-                if not job.waiting or job.answer.done() or await job.gone():
+                if await job.gone():
+                    self._jobs.remove(job)
+                    if not job.answer.done():
+                        job.answer.set_exception(ClientDisconnect())
+            if self._jobs:
+                await self._do(self._batch())
+            for job in list(self._jobs):
+                if not job.waiting or job.answer.done():
                     self._jobs.remove(job)
                     if not job.answer.done():
                         job.answer.set_result(job.found)

@@ -7,14 +7,22 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohpipe.reports.class_pages import class_pages, page_names
-from cohpipe.reports.explain_page import explain_page
+from cohpipe.reports.class_pages import class_index, class_page, page_names
+from cohpipe.reports.explain_page import TextView, explain_page
 from cohpipe.reports.explain_terminal import explain_terminal
 from cohpipe.reports.feedback import places, strengths
-from tests.reports.explanations import EMPTY, HOSTILE, checked, garden, hostile
-from tests.support.commands import cli, invoke, refusal, write_csv
+from tests.reports.explanations import EMPTY, HOSTILE, ONE_SENTENCE, checked, garden, hostile
+from tests.support.commands import cli, invoke
 
 PHONE = (5, "off-topic", 0.93, "topic")
+
+
+def index_of(*explanations):
+    return class_index([TextView(each).row("a.html") for each in explanations])
+
+
+def every_page(explanation):
+    return explain_page([explanation]), class_page(explanation), index_of(explanation)
 
 
 def test_the_terminal_leads_with_faults_and_keeps_links_for_those_who_ask():
@@ -44,7 +52,7 @@ def test_every_trait_is_shown_everywhere():
     traits = replace(garden(), traits={"Cohesion": 3.4167, "Syntax": 2.5, "Level": None})
     heading = "railway-garden: Cohesion 3.42, Syntax 2.50, Level not scored"
     assert explain_terminal(traits, colour=False).startswith(heading)
-    for page in (explain_page([traits]), *dict(class_pages([traits])).values()):
+    for page in every_page(traits):
         assert ">Syntax<" in page
         assert ">2.50<" in page
 
@@ -68,18 +76,34 @@ def test_praise_is_only_for_what_was_found_sound():
     assert strengths(EMPTY) == []
 
 
-def test_a_writers_page_is_the_same_whoever_else_is_in_the_class():
-    own, other = checked(garden(), PHONE), checked(hostile(), (0, HOSTILE, 0.9, "topic"))
-    pages = dict(class_pages([other, own, checked(EMPTY)]))
-    assert pages["railway-garden.html"] == dict(class_pages([own]))["railway-garden.html"]
-    assert "index.html" not in pages["railway-garden.html"]
-    assert re.findall('<a href="(.*?)"', pages["index.html"]) == list(pages)[:3]
-    assert not any(re.search("<script|1337|\x1b", page) for page in pages.values())
+def test_a_writers_page_leads_to_no_other_and_runs_nothing():
+    assert not re.search('href="[^#d]', class_page(checked(garden(), PHONE)))
+    for page in every_page(checked(hostile(), (0, HOSTILE, 0.9, "topic"))):
+        assert not re.search("<script|1337|\x1b", page)
+
+
+def test_every_page_shows_the_grade_first_and_its_caution():
+    graded = replace(checked(garden()), trained=True, grade=4.5, caution="It is no better than 3.")
+    for page in every_page(graded):
+        shown = re.sub("<[^>]*>", " ", page.partition("<main")[2])
+        assert ">Grade<" in page
+        assert shown.index("4.5") < shown.index("0.91")
+        assert "3.42" not in shown
+        assert "It is no better than 3." in shown
+
+
+def test_a_text_with_no_score_keeps_its_fluency_and_gets_no_praise():
+    parts = {"order": None, "topic": None, "repetition": None, "fluency": 0.97}
+    flag = "a flag that is long enough to have been cut short on a page, once"
+    short = replace(checked(ONE_SENTENCE), prediction=None, parts=parts, flags=(flag,))
+    for page in every_page(short):
+        assert all(words in page.lower() for words in ("not scored", "0.97", flag))
+        assert not re.search("What holds|No faults|No sentence stood|None found", page)
 
 
 def test_the_index_says_which_model_scored_which_text():
     texts = [replace(garden(), id=name, model=f"Fold {fold}.") for name, fold in ("a0", "b1", "c0")]
-    index = re.sub("<[^>]*>", "", dict(class_pages(texts))["index.html"])
+    index = re.sub("<[^>]*>", "", index_of(*texts))
     assert re.findall(r".*Fold \d", index) == ["a, c: Fold 0", "b: Fold 1"]
 
 
@@ -98,22 +122,6 @@ def test_any_ids_get_distinct_harmless_names(ids):
     for name in names:
         assert not re.search(r'^[-.]|[\x00-\x20/\\:*?"<>|#%]', name)
         assert len(name.encode()) <= 255
-
-
-def test_a_class_folder_is_renewed_and_spares_other_files(rows, small):
-    corpus = write_csv(Path("a.csv"), [{**row, "id": "Ana"} for row in rows[:2]])
-    command = ["explain", "--corpus", corpus, "--recipe", small, "--out"]
-    assert cli(*command, "class")["page"] == "class/index.html"
-    assert {path.name for path in Path("class").iterdir()} == {
-        "index.html",
-        "Ana.html",
-        "Ana-2.html",
-    }
-    write_csv(corpus, rows[:1])
-    assert "keeps 2 pages from an earlier time" in invoke(*command, "class").stderr
-    Path("class/index.html").write_text("mine")
-    assert "cohpipe did not make" in refusal(*command, "class")
-    assert "not the name of a page or a folder" in refusal(*command, "why.txt")
 
 
 def test_markup_is_shown_as_it_reads_and_what_is_no_prose_is_counted(small):

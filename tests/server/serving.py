@@ -52,11 +52,11 @@ def serving(service, **access):
 
 
 class Scripted(Service):
-    """No model: a sentence about a phone is off topic, and "wait" and "fail" do as they say."""
+    """No model: it finds repeats and a phone off topic, and "wait" and "fail" do as they say."""
 
     def __init__(self):
         self._request, self._group, self.cards, self.groups = Request(), None, [], ()
-        self.model, self.batches = "A scripted scorer.", []
+        self.model, self.batches, self._runs = "A scripted scorer.", [], ()
         self.waiting, self.go_on = threading.Event(), threading.Event()
 
     def score(self, documents):
@@ -76,6 +76,8 @@ class Scripted(Service):
     def _explain(self, document):
         found = list(re.finditer(r"\S[^.]*\.?", document.text))
         stray = [(at, "off-topic", 0.9, "topic") for at, s in enumerate(found) if "phone" in s[0]]
+        said = [each[0] for each in found]
+        stray += [(at, "repeat", 0.9, "repetition") for at, s in enumerate(said) if s in said[:at]]
         layout = laid_out(document.text, tuple(each.span() for each in found))
         score = 0.9 - 0.25 * len(stray)
         return checked(Explanation(document.id, document.text, score, self.model, **layout), *stray)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pytest
+from starlette.requests import ClientDisconnect
 
 from cohpipe import CohpipeError, limits
 from cohpipe.api.options import parse
@@ -49,8 +50,11 @@ def test_answers_equal_the_command_lines_and_nothing_is_written(rows, small, tra
         cards = json.loads(client.ask("/card").text)["cards"]
         assert [card["documents"] for card in cards] == [60] * len(run)
         assert ("What it was trained on" in client.ask("/page/about").text) == bool(run)
-        for text in texts[:2]:
-            assert client.ask("/page/check", {"text": text}).status == 200
+        assert "Not scored" in client.ask("/page/check", {"text": ""}).text
+        shown = json.loads(client.ask("/page/check", {"text": texts[1]}).text)["html"]
+        if run:
+            assert f'<dt>Grade</dt><dd class="prediction">{expected[1]["grade"]:g}<' in shown
+            assert "A grade is from 1 to 3, in steps of 1." in shown
     assert [path.name for path in Path().iterdir()] == ["a.json"]
 
 
@@ -161,9 +165,9 @@ def test_requests_take_turns_fail_alone_and_are_dropped_when_their_client_leaves
         return await asyncio.gather(*asked, ask(worker, ["c"] * 300, True), return_exceptions=True)
 
     many, one, failed, left = asyncio.run(together())
-    assert service.batches[0][:6] == ["a", "b", "fail", "c", "a", "c"]
+    assert service.batches[0][:6] == ["a", "b", "fail", "a", "a", "a"]
     assert (many, one, type(failed)) == ([str(at) for at in range(300)], ["0"], ValueError)
-    assert len(left) == 63
+    assert isinstance(left, ClientDisconnect)
 
 
 def test_an_upload_is_read_as_a_file_is(client):
