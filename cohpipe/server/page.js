@@ -1,9 +1,10 @@
 // The server draws every result and escapes users' text. Here text is set only as text.
 
 const $ = (id) => document.getElementById(id);
-const [editor, text, result] = [$("editor"), $("text"), $("result")];
+const [editor, result] = [$("editor"), $("result")];
 const [draft, welcome] = [new Draft(), result.innerHTML];
 
+let text = $("text");
 let token = "";
 let last = null; // the last check, which the next one is compared with, and its text
 let working = null; // aborts the request in hand
@@ -107,9 +108,9 @@ function isRevision(...both) {
 
 // Show the draft's text in place of another, whose result goes with it.
 function showDraft() {
+  text.replaceWith((text = text.cloneNode())); // the browser's own Undo would recall a cleared text
   text.value = placed = draft.text;
   text.setSelectionRange(0, 0);
-  text.scrollTop = 0;
   last = null;
   result.innerHTML = welcome;
   $("check").textContent = "Check";
@@ -128,7 +129,6 @@ function showState() {
 function replaceText(value) {
   draft.replace(value);
   showDraft();
-  text.blur();
 }
 
 function step(change, status) {
@@ -181,19 +181,18 @@ editor.addEventListener("submit", (event) => {
   event.preventDefault();
   perform("Checking…", check);
 });
-text.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.requestSubmit();
-});
 document.addEventListener("keydown", (event) => {
+  const command = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.target !== $("token");
+  if (command && event.key === "Enter" && event.target === text) editor.requestSubmit();
   if (event.key === "Escape" && working) $("cancel").click();
   // The browser undoes edits as far back as a replacement. From there on, the draft does.
-  const undoes = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
-  if (undoes && draft.canUndo && text.value === placed && event.target !== $("token")) {
+  if (command && event.key === "z" && draft.canUndo && text.value === placed) {
     event.preventDefault();
     $("undo").click();
   }
 });
-text.addEventListener("input", () => {
+editor.addEventListener("input", ({ target }) => {
+  if (target !== text) return;
   draft.write(text.value);
   showState();
   if (!working) say(last ? "Edited since the last check." : "");

@@ -140,9 +140,8 @@ def test_a_check_is_cancelled_or_times_out(page, service):
     page.clock.install()
     page.fill("#text", "wait")
     page.click("#check")
-    page.wait_for_timeout(0)  # lets the request pass the test's filter
     while not service.waiting.is_set():
-        page.evaluate("0")
+        page.evaluate("0")  # Playwright passes requests on only while it is called
     page.click("#cancel")
     assert (page.inner_text("#status")[:9], page.is_visible("#busy")) == ("Cancelled", False)
     page.fill("#text", ESSAY)

@@ -53,7 +53,7 @@ def test_answers_equal_the_command_lines_and_nothing_is_written(rows, small, tra
         assert "Not scored" in client.ask("/page/check", {"text": ""}).text
         shown = json.loads(client.ask("/page/check", {"text": texts[1]}).text)["html"]
         if run:
-            assert f'<dt>Grade</dt><dd class="prediction">{expected[1]["grade"]:g}<' in shown
+            assert f'<dt>Grade</dt><dd class="prediction">{explained[1]["grade"]:g}<' in shown
             assert "A grade is from 1 to 3, in steps of 1." in shown
     assert [path.name for path in Path().iterdir()] == ["a.json"]
 
