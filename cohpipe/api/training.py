@@ -98,8 +98,9 @@ def train_traits(
         return Share(str(done.folder), done.bundles, done.trained)
     summaries = _summaries(done.folder)
     effort = _effort(done, started)
+    in_training = [each for each in done.skipped if each not in experiment.corpus.skipped]
     results = (
-        Result(**vars(summary), **vars(replace(effort, skipped=list(trait.skipped))))
+        Result(**vars(summary), **vars(replace(effort, skipped=[*trait.skipped, *in_training])))
         for summary, trait in zip(summaries, experiment.corpus.traits, strict=True)
     )
     return TraitResults(

@@ -13,10 +13,9 @@ from cohpipe.corpora.notices import counted, listed, quoted
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.metrics import Floats
 from cohpipe.scale import Scale
-from cohpipe.store.keys import document_key
 from cohpipe.training.experiment import Experiment
 from cohpipe.training.folds import Fold, tied_sets
-from cohpipe.training.groups import labelled_groups
+from cohpipe.training.groups import labelled_groups, left_out
 
 MOST_DOMAINS = 50
 FEWEST_IN_A_FOLD = 3  # for a correlation
@@ -68,6 +67,8 @@ def divide(experiment: Experiment, by: str) -> Domains:
     )
     groups = labelled_groups(corpus, experiment.protocol, experiment.fold_lists)
     folds = {group.name: group.folds for group in sorted(groups, key=lambda group: group.name)}
+    if copies := left_out(corpus, groups):
+        notes.append(f"{counted(len(copies), 'text')} {copies[0].reason}.")
     return Domains(column, corpus, folds, [*notes, *_scale_notes(corpus, column)])
 
 
@@ -108,8 +109,8 @@ def _fold_lists(source: str, domains: Domains) -> list[FoldList]:
     to a fold that learnt from none; if there is no such fold, it is not tested.
     """
     corpus, own = domains.corpus, domains.folds[source]
-    keys = {at: document_key(each.text) for at, each in enumerate(corpus.documents) if each.text}
-    unit = {at: number for number, tied in enumerate(tied_sets(corpus, keys)) for at in tied}
+    written = (at for at, each in enumerate(corpus.documents) if each.text)
+    unit = {at: number for number, tied in enumerate(tied_sets(corpus, written)) for at in tied}
     learnt = [{unit[at] for at in (*fold.train, *fold.validation)} for fold in own]
     tests = [set(fold.test) for fold in own]
     for fold in (f for name, folds in domains.folds.items() if name != source for f in folds):

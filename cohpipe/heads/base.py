@@ -59,6 +59,7 @@ class Head(nn.Module):
 
     # A dataclass of the head's own settings, each with a default. `settings` holds their values.
     Settings: ClassVar[type[Any]] = NoSettings
+    order_setting: ClassVar[str] = ""  # the one under which the head takes classes as ordered
     # For a shipped protocol's name, the settings that this head takes under it.
     protocol_defaults: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
@@ -68,6 +69,7 @@ class Head(nn.Module):
         super().__init__()
         # How the outputs divide among traits: one is a score, and more are one trait's classes.
         self.traits: tuple[int, ...] = (outputs,)
+        self.unordered: tuple[int, ...] = ()  # the traits that `order_setting` must not apply to
         if self.Settings is not NoSettings:
             self.settings = updated(self.Settings(), protocol.head_settings, type(self).__name__)
 

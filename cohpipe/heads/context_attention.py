@@ -47,6 +47,7 @@ class ContextAttention(Head):
     inputs = ("subwords",)
     window = "sentence"
     stackable = False
+    order_setting = "ordinal"
 
     @dataclass(frozen=True)
     class Settings:
@@ -79,7 +80,10 @@ class ContextAttention(Head):
             return out
         # The mean of a trait's outputs is its one score, w . x.
         traits = zip(out.split(self.traits, -1), self.shifts.split(self.traits), strict=True)
-        parts = [ordinal(s.mean(1, True), b[1:]) if len(b) > 1 else s for s, b in traits]
+        parts = [
+            s if len(b) == 1 or trait in self.unordered else ordinal(s.mean(1, True), b[1:])
+            for trait, (s, b) in enumerate(traits)
+        ]
         return torch.cat(parts, dim=-1)
 
     def _in_context(self, states: Tensor, sentences: Segments, documents: Segments) -> Tensor:

@@ -26,6 +26,7 @@ class Links(Entity):
 
     inputs = (*Entity.inputs, "parts", "coherence")
     start_extras = ("coherence",)
+    order_setting = "break_cost"
 
     @dataclass(frozen=True)
     class Settings:
@@ -48,5 +49,9 @@ class Links(Entity):
         thread = batch.coherence[:, _OF_THE_THREAD].sum(-1, keepdim=True)
         thread = thread * count / (count + HALF_PRICE_SENTENCES)
         # A score rises with the thread, and so does each class against those below it.
-        ranks = [1.0 if n == 1 else at - (n - 1) / 2 for n in self.traits for at in range(n)]
+        ranks = [
+            0.0 if trait in self.unordered else 1.0 if n == 1 else at - (n - 1) / 2
+            for trait, n in enumerate(self.traits)
+            for at in range(n)
+        ]
         return learnt.add(self._cost * thread * thread.new_tensor(ranks))

@@ -47,11 +47,12 @@ class Model(nn.Module):
         word_width: int = 0,
         traits: tuple[int, ...] = (),
         trait: int | None = None,
+        unordered: tuple[int, ...] = (),
     ) -> None:
         super().__init__()
         more = {"word_width": word_width} if "words" in head.inputs else {}
         self.head, self.traits = head(width, sum(traits) or outputs, protocol, **more), traits
-        self.head.traits = traits or (outputs,)
+        self.head.traits, self.head.unordered = traits or (outputs,), unordered
         self._first = sum(traits[: trait or 0])
         self.inputs = model_inputs(head, protocol)
         self.start_inputs = start_inputs(head, protocol)

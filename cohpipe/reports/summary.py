@@ -55,7 +55,7 @@ def run_outcomes(run: Run, *, part: str = "test", baseline: str | None = None) -
         rows &= table["baseline"] == baseline
     documents, units = table["document"][rows], run.clusters
     if units is None:
-        units = np.unique(run.documents["key"], return_inverse=True)[1]
+        units = np.unique(run.copy_keys, return_inverse=True)[1]
     return Outcomes(
         group=table["group"][rows],
         fold=table["fold"][rows],

@@ -9,7 +9,7 @@ from cohpipe.scale import Scale
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import RULES_1, Recipe
 
-FORMAT = 2
+FORMAT = 3
 
 Kind = Literal["train", "finetune", "shuffle-test"]
 
@@ -37,6 +37,8 @@ class RunRecord:
     # With --label-columns: how many of the head's outputs each trait has, and which is this one.
     traits: tuple[int, ...] = ()
     trait: int = 0
+    # The traits whose classes have no order, if the head would otherwise make use of one.
+    unordered: tuple[int, ...] = ()
     format: int = FORMAT  # of the release that began the run
 
     @property

@@ -109,8 +109,8 @@ def _mixed(folder: Path, other: str) -> CohpipeError:
 class Run:
     """Its tables, by column:
 
-    - documents: id, key, group, label, words, sentences, similarity and, since format 2, fold_by
-      and cluster; one row for each input row
+    - documents: id, key, group, label, words, sentences, similarity; since format 2, fold_by and
+      cluster; since format 3, copy_key. One row for each input row
     - folds: group, fold, part, document
     - predictions: group, fold, seed, part, document, id, label, prediction, probabilities
     - baselines: baseline, group, fold, part, document, label, prediction
@@ -170,6 +170,11 @@ class Run:
         """For each document, a number that it shares with those that --fold-by and equal texts tie
         it to. None without --fold-by, and in format 1, which did not store its values."""
         return self.documents.get("cluster") if self.record.spec.fold_by else None
+
+    @property
+    def copy_keys(self) -> NDArray[np.object_]:
+        """For each document, a hash that its copies share. Before format 3, only exact ones do."""
+        return self.documents.get("copy_key", self.documents["key"])
 
     def training_texts(self, group: str) -> Columns:
         """The rows of `documents` that a group's models were trained or tested on."""

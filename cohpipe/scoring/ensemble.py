@@ -69,6 +69,7 @@ class Ensemble:
                     record.word_width,
                     record.traits,
                     record.trait,
+                    record.unordered,
                 )
             model.load_state_dict(weights)
             self.models.append(model.to(device).eval())

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cohpipe.corpora.corpus import Corpus
+from cohpipe.evaluation.metrics import Target
 from cohpipe.files import fingerprint
 from cohpipe.hardware import fastest_precision
 from cohpipe.heads.model import model_inputs
@@ -121,6 +122,7 @@ class Experiment:
             versions={"cohpipe": __version__, **{name: version(name) for name in LIBRARIES}},
             traits=tuple(map(output_count, groups[0].targets)) if several else (),
             trait=trait,
+            unordered=self._unordered(groups[0].targets),
         )
         return record, Data(
             [(d.id, document_key(d.text), d.label, d.group) for d in corpus.documents],
@@ -128,6 +130,17 @@ class Experiment:
             self.watch_test,
             check_start(self.start_from, record, corpus, groups) if self.start_from else "",
             [each.fold_by for each in corpus.documents],
+        )
+
+    def _unordered(self, targets: Sequence[Target]) -> tuple[int, ...]:
+        """Empty where it would change no result, so that such a run keeps its identity."""
+        setting = find_head(self.head).order_setting
+        if not (setting and self.protocol.head_settings.get(setting, True)):
+            return ()
+        return tuple(
+            at
+            for at, each in enumerate(targets)
+            if each.task == "classification" and not each.ordered
         )
 
 

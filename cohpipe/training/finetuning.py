@@ -77,6 +77,7 @@ def _model_shape(record: RunRecord) -> dict[str, object]:
         "head's source": record.head_source,
         "cached features": record.keys["pool"],
         "classes": record.classes,
+        "use of the classes' order": not record.unordered,
         **{name: getattr(record.protocol, name) for name in ARCHITECTURE},
     }
 

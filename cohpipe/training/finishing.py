@@ -10,6 +10,7 @@ from cohpipe.features.foci import focus_similarities
 from cohpipe.preprocessing.cached import CachedInputs
 from cohpipe.preprocessing.offline import prose_words
 from cohpipe.preprocessing.plan import Plan
+from cohpipe.runs.copies import copy_key
 from cohpipe.runs.writer import RunWriter
 from cohpipe.store.keys import document_key
 from cohpipe.training.bundle import Bundle
@@ -62,6 +63,7 @@ def _finish(
             {
                 "id": document.id,
                 "key": document_key(document.text),
+                "copy_key": copy_key(document.text),
                 "group": document.group,
                 "fold_by": document.fold_by or "",
                 "label": label_number(corpus, document),
@@ -93,7 +95,7 @@ def _facts(corpus: Corpus, plan: Plan, groups: Sequence[Group]) -> dict[int, dic
     inputs = CachedInputs(plan, list(originals.values()), ["foci"])
     words = prose_words(plan, list(originals.values()))
     keys = {at: document_key(item.text) for at, item in originals.items()}
-    tied = tied_sets(corpus, {at: keys[at] for at in sorted(keys, key=keys.__getitem__)})
+    tied = tied_sets(corpus, sorted(keys, key=keys.__getitem__))
     clusters = {at: number for number, members in enumerate(tied) for at in members}
     return {
         at: {

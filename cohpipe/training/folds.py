@@ -7,17 +7,20 @@ on the rows' order, the training seed or the head, so that any two runs can be p
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus
 from cohpipe.corpora.fold_lists import FoldList
 from cohpipe.errors import CohpipeError
 from cohpipe.files import fingerprint
 from cohpipe.progress import log
+from cohpipe.runs.copies import copy_key
 from cohpipe.settings.protocol import Protocol
 from cohpipe.store.keys import document_key
 
 Positions = tuple[int, ...]  # in the corpus
+
+FEWEST_LEFT = 20  # training documents, where a given split loses most of them as copies
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Fold:
     train: Positions
     validation: Positions
     test: Positions
+    left_out: Positions = ()  # of a given split, for being tied to a document of a later part
 
     @property
     def parts(self) -> dict[str, Positions]:
@@ -38,7 +42,7 @@ class Fold:
             return self
         unit = min(candidates, key=Counter(units[at] for at in self.train).__getitem__)
         moved = tuple(at for at in self.train if units[at] == unit)
-        return Fold(self.number, _without(self.train, moved), self.validation + moved, self.test)
+        return replace(self, train=_without(self.train, moved), validation=self.validation + moved)
 
 
 def folds_source(corpus: Corpus, listed: bool) -> str:
@@ -50,11 +54,9 @@ def folds_source(corpus: Corpus, listed: bool) -> str:
     return "a fixed split" if any(each.part for each in corpus.documents) else "seeded folds"
 
 
-def tied_sets(corpus: Corpus, keys: Mapping[int, str]) -> list[list[int]]:
-    """The documents that must stay together: equal texts, and rows with one --fold-by value.
-
-    `keys` has the hash of the text at each position.
-    """
+def tied_sets(corpus: Corpus, positions: Iterable[int]) -> list[list[int]]:
+    """The documents that must stay together: copies, and rows with one --fold-by value."""
+    keys = {at: copy_key(corpus.documents[at].text) for at in positions}
     leaders: dict[object, object] = {}
 
     def leader(node: object) -> object:
@@ -81,6 +83,8 @@ class FoldMaker:
         self._corpus, self._protocol, self._stratify = corpus, protocol, stratify
         self._keys = {at: document_key(corpus.documents[at].text) for at in members}
         self._members = sorted(members, key=self._keys.__getitem__)
+        tied = enumerate(tied_sets(corpus, self._members))
+        self._unit = {at: number for number, unit in tied for at in unit}
         group = corpus.documents[members[0]].group
         self._place = corpus.name if group == ONE_GROUP else f'{corpus.name}, group "{group}"'
 
@@ -95,25 +99,35 @@ class FoldMaker:
         else:
             triples = self._crossed()
         folds = []
-        for number, (train, validation, test) in enumerate(triples):
-            if not validation:
-                validation = self._validation(train, f"validation {number}")
-                train = _without(train, validation)
-            folds.append(self._checked(Fold(number, train, validation, test)))
-        trained = set(self.units_of(folds[0].train))
-        if shared := sum(unit in trained for unit in self.units_of(folds[0].test)):
-            log.warning(
-                "%s: the given split puts %d test documents apart from training documents with the "
-                "same text or --fold-by value, which flatters the result.",
-                self._place,
-                shared,
-            )
+        for number, triple in enumerate(triples):
+            fold = self._apart(Fold(number, *triple))
+            if not fold.validation:
+                validation = self._validation(fold.train, f"validation {number}")
+                fold = replace(fold, train=_without(fold.train, validation), validation=validation)
+            folds.append(self._checked(fold))
         return folds
 
     def units_of(self, positions: Iterable[int]) -> list[int]:
         """A number for each document, equal for those that stay together."""
-        numbers = {at: n for n, unit in enumerate(self._units(self._members)) for at in unit}
-        return [numbers[at] for at in positions]
+        return [self._unit[at] for at in positions]
+
+    def _apart(self, given: Fold) -> Fold:
+        """With no unit in two parts. The test part stays whole, so that results can be compared."""
+        tested = set(self.units_of(given.test))
+        validation = tuple(at for at in given.validation if self._unit[at] not in tested)
+        held_out = tested.union(self.units_of(validation))
+        train = tuple(at for at in given.train if self._unit[at] not in held_out)
+        if len(train) < min(FEWEST_LEFT, len(given.train) / 2):
+            fold_by = self._corpus.spec.fold_by
+            raise CohpipeError(
+                f"{self._place}: {len(given.train) - len(train):,} of the {len(given.train):,} "
+                "training texts also stand in the test or validation part"
+                + (f', or share their "{fold_by}" with a text there' if fold_by else "")
+                + f". Without them, {len(train)} remain: too few to train on. Correct the split, "
+                "or cross-validate without it."
+            )
+        left_out = _without(given.train + given.validation, train + validation)
+        return Fold(given.number, train, validation, given.test, left_out)
 
     def _own(self, positions: Iterable[int]) -> Positions:
         wanted = set(positions)
@@ -149,10 +163,11 @@ class FoldMaker:
         # Two folds leave half of the units for training and validation, which need one each.
         if units < max(count, 3 if count > 2 else 4):
             fold_by = self._corpus.spec.fold_by
+            texts = {copy_key(self._corpus.documents[at].text) for at in self._members}
             kept = f' in {units} sets that "{fold_by}" keeps together' if fold_by else ""
             raise CohpipeError(
                 f"{self._place} has {len(self._members)} usable documents with "
-                f"{len(set(self._keys.values()))} distinct texts{kept}: too few for {count} folds, "
+                f"{len(texts)} distinct texts{kept}: too few for {count} folds, "
                 "each with training, validation and test documents. Add documents, or lower "
                 "--folds."
             )
@@ -160,7 +175,10 @@ class FoldMaker:
         return [(_without(self._members, test), (), test) for test in hands]
 
     def _units(self, positions: Sequence[int]) -> list[list[int]]:
-        return tied_sets(self._corpus, {at: self._keys[at] for at in positions})
+        units: dict[int, list[int]] = {}
+        for at in positions:
+            units.setdefault(self._unit[at], []).append(at)
+        return list(units.values())
 
     def _drawn(self, positions: Sequence[int], purpose: str) -> list[list[int]]:
         """The units in seeded order; single documents come last, one class after another."""

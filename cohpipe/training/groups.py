@@ -45,6 +45,15 @@ def with_trait(groups: Sequence[Group], trait: int) -> list[Group]:
     return [group for group in groups if group.labelled(trait)]
 
 
+def left_out(corpus: Corpus, groups: Sequence[Group]) -> list[Skipped]:
+    """The documents that a given split would have trained on, though it also tests them."""
+    fold_by = corpus.spec.fold_by
+    same = f'text or "{fold_by}"' if fold_by else "text"
+    reason = f"left out of training, as the same {same} is in the test or validation part"
+    positions = sorted({at for group in groups for fold in group.folds for at in fold.left_out})
+    return [Skipped(corpus.documents[at].where, reason) for at in positions]
+
+
 def label_number(corpus: Corpus, document: Document) -> float:
     """A score as it is, a class as its index, and NaN for no label."""
     if document.label is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cohpipe.corpora.corpus import Skipped
+from cohpipe.corpora.notices import counted
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.hardware import free_memory, resolve_device
@@ -54,6 +55,9 @@ def run_experiment(
     if prepared.without_prose:
         groups, left_out = _with_prose(experiment, items)
         skipped += left_out
+    if copies := grouping.left_out(experiment.corpus, groups):
+        log.warning("%s %s.", counted(len(copies), "text"), copies[0].reason)
+        skipped += copies
     folder, identity, records = experiment.place(groups, out, runs)
     if not (folder / RECORD).exists():  # a run that cannot train must not take the folder
         local = execution.executor == "local"

@@ -73,6 +73,7 @@ def _new_model(record: RunRecord) -> Model:
         record.protocol,
         record.word_width,
         record.traits,
+        unordered=record.unordered,
     )
 
 

@@ -74,6 +74,15 @@ def test_a_writer_or_a_text_in_two_domains_is_never_tested_where_it_was_learnt(f
                 assert not {shared[n][column] for n in learnt} & {shared[n][column] for n in tested}
 
 
+def test_a_copy_in_other_spacing_is_never_tested_where_it_was_learnt(flags, rows):
+    shared = [row | {"topic": "ab"[n >= 12]} for n, row in enumerate(rows[:24])]
+    shared += [row | {"text": row["text"].replace(" ", "  ", 1), "topic": "b"} for row in rows[:12]]
+    given = [flag for flag in flags(shared) if flag != "--cached-only"]
+    run = cli("transfer", "--by", "topic", *given, "--cache", "cache")["runs"]["a"]
+    for learnt, tested in zip(parts(run, "train", "validation"), parts(run, "test"), strict=True):
+        assert {at - 24 for at in tested if at >= 24} == set(range(12)) - learnt
+
+
 def test_domains_with_their_own_scales_are_converted(flags, rows):
     plain = [row | {"topic": "ab"[n >= 20]} for n, row in enumerate(rows[:40])]
     tenfold = [row | {"label": 10 * int(row["label"])} for row in plain[20:]]

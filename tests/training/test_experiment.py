@@ -179,3 +179,16 @@ def test_a_model_too_large_for_memory_is_refused_before_it_takes_the_folder(trai
     said = refusal("train", *flags, "--set", "width=200000", "--out", "run")
     assert "--set width (it is 200000)" in said
     assert not Path("run").exists()
+
+
+def test_test_texts_that_also_stand_in_the_training_part_are_left_out_and_named(rows, small):
+    split = [row | {"part": "train" if n < 16 else "test"} for n, row in enumerate(rows[:22])]
+    copies = [row | {"text": row["text"].upper(), "part": "train"} for row in split[-3:]]
+    flags = ["--split-column", "part", "--recipe", small, "--head", "mean", "--seeds", 1]
+    clean, leaky = (
+        cli("train", "--corpus", write_csv(Path("a.csv"), table), *flags, "--epochs", 1)
+        for table in (split, split + copies)
+    )
+    assert leaky["metrics"] == clean["metrics"]
+    assert [each["where"] for each in leaky["skipped"]] == [f"a.csv, row {n}" for n in (24, 25, 26)]
+    assert "same text is in the test" in leaky["skipped"][0]["reason"]

@@ -5,16 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohpipe.corpora.corpus import Corpus, CorpusSpec, Document
+from cohpipe.corpora.fold_lists import FoldList
 from cohpipe.errors import CohpipeError
 from cohpipe.settings.protocol import Protocol
 from cohpipe.training.folds import FoldMaker
 from cohpipe.training.groups import draw_orders
 
 
-def folds_of(documents, *, known=None, stratify=False, **settings):
+def folds_of(documents, *, known=None, stratify=False, lists=None, **settings):
     corpus = Corpus("essays.csv", tuple(documents), CorpusSpec(fold_by="student"), known=known)
     maker = FoldMaker(corpus, range(len(documents)), Protocol(**settings), stratify=stratify)
-    return maker.folds(None)
+    return maker.folds(lists)
 
 
 def texts(count, **fields):
@@ -100,7 +101,38 @@ def test_validation_leaves_a_rare_class_its_last_training_document():
     assert all({0, 1} & set(fold.train) for fold in folds_of(documents, stratify=True))
 
 
-def test_a_given_split_that_parts_a_students_texts_is_pointed_out(caplog):
+def test_a_given_split_trains_on_no_text_of_a_student_who_is_tested():
     parts = ["train"] * 10 + ["test"] * 2
-    folds_of([Document(str(n), f"t{n}", fold_by=str(n % 11), part=p) for n, p in enumerate(parts)])
-    assert "puts 1 test documents apart" in caplog.text
+    [fold] = folds_of(
+        [Document(str(n), f"t{n}", fold_by=str(n % 11), part=p) for n, p in enumerate(parts)]
+    )
+    assert sorted(fold.train + fold.validation) == list(range(1, 10))
+    assert (fold.left_out, sorted(fold.test)) == ((0,), [10, 11])
+
+
+SPELLINGS = ["Café no. {}", " CAFÉ  NO. {}", "cafe\u0301\u00a0no.\n{}", "Café no {}!"]
+PARTS = ("train", "validation", "test")
+
+
+@pytest.mark.parametrize("way", ["seeded", "split column", "lists", "gcdc"])
+@given(st.lists(st.tuples(st.integers(40, 59), st.sampled_from(SPELLINGS), st.sampled_from(PARTS))))
+def test_copies_never_stand_in_two_parts_however_the_folds_are_given(way, copies):
+    rows = [(n, SPELLINGS[0], "train" if n < 45 else PARTS[1 + (n >= 50)]) for n in range(60)]
+    rows += copies
+    marked = way in ("split column", "gcdc")
+    documents = [Document(str(n), s.format(n), part=p if marked else None) for n, s, p in rows]
+    given_parts = [tuple(at for at, row in enumerate(rows) if row[2] == part) for part in PARTS]
+    lists = [FoldList(*given_parts)] if way == "lists" else None
+    for fold in folds_of(documents, lists=lists, known="gcdc" if way == "gcdc" else None):
+        numbers = [{rows[at][0] for at in part} for part in fold.parts.values()]
+        assert sum(map(len, numbers)) == len(set().union(*numbers))
+        if way in ("split column", "lists"):
+            assert tuple(sorted(fold.test)) == given_parts[2]
+            assert set().union(*numbers) == set(range(60))
+            assert sum(map(len, [*fold.parts.values(), fold.left_out])) == len(rows)
+
+
+def test_a_split_that_leaves_too_little_to_train_on_is_refused():
+    tested = [Document("x", f"TEXT {at}", part="test") for at in range(25)]
+    with pytest.raises(CohpipeError, match=r"25 of the 30 training texts also stand in.* 5 remain"):
+        folds_of(texts(30, part="train") + tested)

@@ -8,6 +8,7 @@ import pytest
 from cohpipe import CohpipeError, files
 from cohpipe.runs import writer
 from cohpipe.runs.identity import Data, identity
+from cohpipe.runs.record import FORMAT
 from cohpipe.runs.run import Run, read_record
 from cohpipe.settings.protocol import Protocol
 from tests.support.caches import truncate
@@ -24,7 +25,7 @@ def flags(trained, small):
 
 def resealed(path, **changes):
     """Change a sealed file; a value of None removes the key."""
-    stored = {**files.read_sealed(path, 2), **changes}
+    stored = {**files.read_sealed(path, FORMAT), **changes}
     files.write_sealed(path, {name: value for name, value in stored.items() if value is not None})
 
 
