@@ -43,6 +43,7 @@ def test_the_stored_models_give_the_stored_predictions_from_the_stored_features(
         )
 
 
+@pytest.mark.filterwarnings("ignore:.*a training text")
 def test_the_run_scores_new_text_as_it_did(expected):
     scores = cohpipe.load("run", cache="empty").score(expected["texts"])
     assert scores == pytest.approx(expected["scores"], abs=5e-3)

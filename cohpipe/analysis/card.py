@@ -13,15 +13,17 @@ import numpy as np
 from cohpipe.analysis.grading import Grading, grading_of
 from cohpipe.analysis.held_out import Row, held_out, leading_zeros, panels_of
 from cohpipe.analysis.results import result_rows, unbeaten
-from cohpipe.evaluation.metrics import main_metric
-from cohpipe.evaluation.significance import interval
+from cohpipe.evaluation.significance import cautions, interval
 from cohpipe.files import checksum, file_checksum, read_sealed, write_atomically, write_sealed
 from cohpipe.reports.pages import render
-from cohpipe.reports.summary import run_cautions, run_outcomes, target_of
+from cohpipe.reports.summary import unstored_clusters
+from cohpipe.runs.grades import held_out_grades
+from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Run, read_stored
+from cohpipe.runs.verdict import RunVerdict, verdict_of
 from cohpipe.runs.writer import optional_files
 
-CARD_FORMAT = 1
+CARD_FORMAT = 2
 DATA, PAGE = "card.json", "card.html"
 
 
@@ -30,6 +32,7 @@ class Card:
     """It names no folder of the machine and quotes no text, so a server can show it to anyone."""
 
     name: str
+    verdict: RunVerdict
     head: str
     task: str
     label: str | None
@@ -46,24 +49,22 @@ class Card:
     metric: str
     zeros: int  # the more decimals that a figure in the labels' units is shown with
     interval: tuple[float, float] | None  # 95%, of the head's score on `metric`
-    results: list[Row]  # the head, then what it is set beside
+    results: list[Row]  # of the grades: the head's, then those of what it is set beside
     grading: Grading | None  # a shuffle test gives no grades
     warnings: list[str]  # about the results; `grading` has its own
 
 
 def card_of(run: Run) -> Card:
     record, table = run.record, run.documents
-    metric = main_metric(target_of(run, record.groups[0]))
-    results, reach = result_rows(run, metric), interval(run_outcomes(run), metric)
+    graded, verdict = record.task != "ranking", verdict_of(run)
+    outcomes = held_out_grades(run) if graded else run_outcomes(run)
+    metric = "qwk" if "qwk" in outcomes.metrics else "accuracy"
+    results = result_rows(run, metric, graded=graded)
     learnt = np.unique(run.folds["document"][run.folds["part"] != "test"])
     shortest, longest = np.percentile(table["words"][learnt], [1, 99]).round().astype(int).tolist()
-    grading = None
-    if record.task != "ranking":
-        constant = next(row for row in results if row["kind"] == "baseline")
-        lowest = (reach and reach[0]) if metric == "pearson" else constant["lead_low"]
-        grading = grading_of(held_out(run), panels_of(run), informative=(lowest or 0) > 0)
     return Card(
         name=run.name,
+        verdict=verdict,
         head=record.head,
         task=record.task,
         label=record.label,
@@ -79,16 +80,16 @@ def card_of(run: Run) -> Card:
         folds_source=record.folds_source,
         metric=metric,
         zeros=leading_zeros(run),
-        interval=reach,
+        interval=interval(outcomes, metric),
         results=results,
-        grading=grading,
-        warnings=[*unbeaten(results), *run_cautions(run, metric)],
+        grading=grading_of(held_out(run), panels_of(run), verdict) if graded else None,
+        warnings=[*unbeaten(results), *cautions(outcomes, metric), *unstored_clusters(run)],
     )
 
 
 def write_cards(folder: Path, runs: Sequence[Run]) -> None:
-    """Write the cards that are missing, damaged or another run's. With several traits, each has
-    its own, and `folder` gets one of them all. A run of format 1 is left as it was."""
+    """Write the cards that are missing, damaged, outdated or another run's. Each trait has its
+    own, and `folder` gets one of them all. A run of format 1 is left as it was."""
     if runs[0].record.format == 1:
         return
     made = cache(card_of)
@@ -109,6 +110,6 @@ def write_cards(folder: Path, runs: Sequence[Run]) -> None:
 
 def _has_card(folder: Path, identity: str) -> bool:
     stored = read_sealed(folder / DATA, CARD_FORMAT)
-    if stored is None or stored.get("identity") != identity or not (folder / PAGE).is_file():
+    if stored is None or (stored["format"], stored.get("identity")) != (CARD_FORMAT, identity):
         return False
-    return bool(stored["page"] == file_checksum(folder / PAGE))
+    return (folder / PAGE).is_file() and stored["page"] == file_checksum(folder / PAGE)

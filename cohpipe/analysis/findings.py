@@ -27,7 +27,7 @@ def findings(analysis: Analysis) -> list[tuple[str, str]]:
 
 def _card(analysis: Analysis) -> Findings:
     card = analysis.card
-    yield from (("results", text) for text in card.warnings)
+    yield from (("results", text) for text in analysis.warnings)
     yield from (("levels", text) for text in (card.grading.warnings if card.grading else ()))
 
 
@@ -35,7 +35,8 @@ def _correlations(analysis: Analysis) -> Findings:
     plain: dict[str, float] = {}  # each panel's first row accounts for nothing
     for row in analysis.tables["partial_correlations"]:
         plain.setdefault(row["group"], row["correlation"])
-    for row in analysis.tables["correlations"] if plain else ():
+    rivals = {row["given"] for row in analysis.tables["partial_correlations"]}  # not the label
+    for row in (row for row in analysis.tables["correlations"] if row["variable"] in rivals):
         ours, low, high = (row[f"with_prediction{end}"] for end in ("", "_low", "_high"))
         theirs, own = row["with_label"], plain[row["group"]]
         if abs(ours) > abs(theirs) + _GAP and (theirs < low or theirs > high):

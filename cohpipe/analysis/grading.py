@@ -1,20 +1,17 @@
-"""Grading with a run: the column to use, the levels it gives, and where it can be relied on."""
+"""The grades that a run gives, level by level, and where they can be relied on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.analysis.held_out import HeldOut, Panel, Row, mean_by_document
-from cohpipe.evaluation.metrics import Floats, rescaling
-from cohpipe.evaluation.outcomes import Outcomes, summarise
-from cohpipe.reports.summary import run_outcomes
+from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.evaluation.metrics import Floats
+from cohpipe.runs.verdict import UNUSABLE, RunVerdict
 
-ROUNDED, RESCALED, CLASS = "rounded", "rescaled", "prediction"  # as `predict` names its columns
-MARGIN = 0.01  # of validation QWK, by which rescaling must win over the plainer column
 FEWEST_TO_RELY = 10  # test texts with a label
 FEWEST_TO_WARN = 5
 RARELY = 0.25  # of the number of texts that the labels put at a level
@@ -24,58 +21,35 @@ LEAST_RECALL = 0.5
 
 @dataclass(frozen=True)
 class Grading:
-    column: str  # of `predict`
-    validation_qwk: dict[str, float | None]  # of either column of a regression, which chose it
-    reliable: dict[str, list[str]]  # by group, the labels at which the column can be relied on
+    reliable: dict[str, list[str]]  # by group, the labels at which the grade can be relied on
     levels: list[Row]  # for each label, the test texts that have it and those that are given it
     warnings: list[str]
+    column: str = "grade"  # of `predict`
 
 
-def grading_of(held: HeldOut, panels: Sequence[Panel], *, informative: bool) -> Grading:
-    """Only the column is a choice, and it is made on validation rows. Test rows describe it.
-
-    A run that is not `informative` gives the middle label rightly by luck, so has no range.
-    """
-    column, grades = CLASS, {CLASS: held.prediction}
-    qwk: dict[str, float | None] = {}
-    if held.run.record.task == "regression":
-        validation, test = (run_outcomes(held.run, part=part) for part in ("validation", "test"))
-        column, qwk = choose_column(validation)
-        stretched = _rescaled(test, validation)
-        grades = {
-            ROUNDED: held.prediction,
-            RESCALED: mean_by_document(held.run, stretched.document, stretched.prediction),
-        }
+def grading_of(held: HeldOut, panels: Sequence[Panel], verdict: RunVerdict) -> Grading:
+    """A run that is not to be used gives the middle label rightly by luck, so has no range."""
     reliable, levels, warnings = {}, [], []
     for panel in panels:
-        rows = level_rows(held, panel, grades, column)
-        usable = [row for row in rows if row["documents"]] if informative else []
-        reliable[panel.name] = reliable_labels(usable, float(_labels(held, panel).std()))
+        own = panel.members & np.isfinite(held.grade)
+        rows = level_rows(panel, held.label[own], held.grade[own])
+        usable = UNUSABLE not in (verdict.level, verdict.groups.get(panel.name, verdict).level)
+        reliable[panel.name] = reliable_labels(rows, float(held.label[own].std())) if usable else []
         levels += [row | {"reliable": row["label"] in reliable[panel.name]} for row in rows]
         place = f" in group {panel.name}" * (len(panels) > 1)
-        warnings += [_warning(*each, column, place) for each in rare_levels(rows)]
-    return Grading(column, qwk, reliable, levels, warnings)
+        warnings += [_warning(*each, place) for each in rare_levels(rows)]
+    return Grading(reliable, levels, warnings)
 
 
-def choose_column(validation: Outcomes) -> tuple[str, dict[str, float | None]]:
-    sides = {ROUNDED: validation, RESCALED: _rescaled(validation, validation)}
-    qwk = {name: summarise(side.pooled())["qwk"]["mean"] for name, side in sides.items()}
-    return RESCALED if (qwk[RESCALED] or 0) > (qwk[ROUNDED] or 0) + MARGIN else ROUNDED, qwk
-
-
-def level_rows(held: HeldOut, panel: Panel, grades: dict[str, Floats], column: str) -> list[Row]:
-    own, labels = panel.members & held.tested, _labels(held, panel)
-    gold = panel.levels.index(labels)
-    given = {name: panel.levels.index(values[own]) for name, values in grades.items()}
+def level_rows(panel: Panel, labels: Floats, grades: Floats) -> list[Row]:
+    gold, given = panel.levels.index(labels), panel.levels.index(grades)
     rows = []
     for place, name in enumerate(panel.levels.names):
         having = gold == place
         row: Row = {"group": panel.name, "label": name, "documents": int(having.sum())}
-        row |= {each: int(np.sum(places == place)) for each, places in given.items()}
-        row["exact"] = _mean(given[column][having] == place)
-        if scale := panel.scale:
-            graded = np.array([scale.nearest(value) for value in grades[column][own][having]])
-            errors = graded - labels[having]
+        row |= {"grade": int(np.sum(given == place)), "exact": _mean(given[having] == place)}
+        if panel.scale:
+            errors = (grades - labels)[having]
             row |= {"mean_error": _mean(errors), "absolute_error": _mean(np.abs(errors))}
         rows.append(row)
     return rows
@@ -83,31 +57,30 @@ def level_rows(held: HeldOut, panel: Panel, grades: dict[str, Floats], column: s
 
 def reliable_labels(rows: Sequence[Row], deviation: float) -> list[str]:
     """Classes that are mostly found, or the stretch of a scale that is graded with little bias."""
-    if rows and CLASS in rows[0]:
-        tested = (row for row in rows if row["documents"] >= FEWEST_TO_RELY)
+    tested = [row for row in rows if row["documents"] >= FEWEST_TO_RELY]
+    if not _on_a_scale(rows):
         return [row["label"] for row in tested if row["exact"] >= LEAST_RECALL]
 
     def unbiased(row: Row) -> bool:
         return bool(abs(row["mean_error"]) <= LARGEST_BIAS * deviation)
 
-    tested = (row for row in rows if row["documents"] >= FEWEST_TO_RELY)
     stretches = [list(own) for fits, own in groupby(tested, unbiased) if fits]
     best = max(stretches, key=lambda own: _count(own, "documents"), default=[])
     return [row["label"] for row in best]
 
 
 def rare_levels(rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Row]]]:
-    """The levels that rounding gives far less often than the labels do, each with a name.
+    """The levels that are given far less often than the labels have them, each with a name.
 
     Either end of a scale is taken whole, since its single points may each hold few texts.
     """
-    plain, rest = CLASS if CLASS in rows[0] else ROUNDED, list(rows)
+    rest = list(rows)
 
     def rare(own: Sequence[Row]) -> bool:
         texts = _count(own, "documents")
-        return texts >= FEWEST_TO_WARN and _count(own, plain) < RARELY * texts
+        return texts >= FEWEST_TO_WARN and _count(own, "grade") < RARELY * texts
 
-    for side, edge in (("less", -1), ("more", 0)) if plain == ROUNDED else ():
+    for side, edge in (("less", -1), ("more", 0)) if _on_a_scale(rows) else ():
         ends = (rest[:n] if side == "less" else rest[-n:] for n in range(len(rest) - 1, 0, -1))
         if end := next((own for own in ends if rare(own) and own[edge]["documents"]), None):
             yield f"{end[edge]['label'].split(' to ')[edge]} or {side}", end
@@ -115,32 +88,18 @@ def rare_levels(rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Row]]]:
     yield from ((row["label"], [row]) for row in rest if rare([row]))
 
 
-def _warning(name: str, rows: Sequence[Row], column: str, place: str) -> str:
-    plain = CLASS if column == CLASS else ROUNDED
-    given, never = _count(rows, plain), [row["label"] for row in rows if not row[plain]]
-    what = f"The class “{name}”" if column == CLASS else f"A rounded score of {name}"
+def _warning(name: str, rows: Sequence[Row], place: str) -> str:
+    given, never = _count(rows, "grade"), [row["label"] for row in rows if not row["grade"]]
+    what = f"A grade of {name}" if _on_a_scale(rows) else f"The class “{name}”"
     said = (
         f"{what} is {'rarely' if given else 'never'} given{place}: the labels give it to "
         f"{_count(rows, 'documents'):,} test texts, and the model to {given or 'none'}"
     )
-    said += f" (never {' or '.join(never)})." if given and never else "."
-    if column == RESCALED:
-        said += f" The rescaled column gives it to {_count(rows, RESCALED) or 'none'}."
-    return said
+    return said + (f" (never {' or '.join(never)})." if given and never else ".")
 
 
-def _rescaled(outcomes: Outcomes, validation: Outcomes) -> Outcomes:
-    """Each fold's predictions, stretched by the line of its own validation rows."""
-    values = outcomes.prediction.astype(np.float64)
-    for group, fold in set(zip(validation.group, validation.fold.tolist(), strict=True)):
-        fitted, own = ((o.group == group) & (o.fold == fold) for o in (validation, outcomes))
-        slope, intercept = rescaling(validation.label[fitted], validation.prediction[fitted])
-        values[own] = slope * values[own] + intercept
-    return replace(outcomes, prediction=values)
-
-
-def _labels(held: HeldOut, panel: Panel) -> Floats:
-    return held.label[panel.members & held.tested]
+def _on_a_scale(rows: Sequence[Row]) -> bool:
+    return "mean_error" in rows[0]
 
 
 def _count(rows: Sequence[Row], column: str) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from cohpipe.analysis.levels import Levels
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus
 from cohpipe.evaluation.metrics import Floats, categories, ranking_credit
-from cohpipe.reports.summary import target_of
+from cohpipe.runs.grades import held_out_grades
+from cohpipe.runs.outcomes import target_of
 from cohpipe.runs.run import Run
 from cohpipe.scale import Scale
 
@@ -39,6 +40,15 @@ class HeldOut:
     credit: Floats  # what the document adds to the accuracy
     doubt: Floats  # how wrong the model is; comparable between groups
     words: NDArray[np.int64]
+
+    @cached_property
+    def grade(self) -> Floats:
+        """As `predict` gives it, by the stored models that were tested on the document."""
+        found = np.full(len(self.label), np.nan)
+        if self.run.record.task != "ranking":
+            graded = held_out_grades(self.run)
+            found[graded.document] = graded.prediction
+        return found
 
     @property
     def label(self) -> Floats:
@@ -99,7 +109,7 @@ def held_out(run: Run) -> HeldOut:
     documents, values = table["document"][rows], table["prediction"][rows].astype(np.float64)
     labels = np.asarray(run.documents["label"], dtype=np.float64)
 
-    mean, words = partial(mean_by_document, run, documents), run.documents["words"]
+    mean, words = partial(_mean_by_document, run, documents), run.documents["words"]
 
     if record.task == "ranking":
         credit = mean(ranking_credit(values))
@@ -122,7 +132,7 @@ def held_out(run: Run) -> HeldOut:
     return HeldOut(run, score, score, credit, doubt, words)
 
 
-def mean_by_document(run: Run, documents: NDArray[Any], values: NDArray[Any]) -> Floats:
+def _mean_by_document(run: Run, documents: NDArray[Any], values: NDArray[Any]) -> Floats:
     """For each of the run's documents; NaN for one that has no value."""
     counts = np.bincount(documents, minlength=len(run.documents["key"]))
     return np.bincount(documents, values, len(counts)) / np.where(counts, counts, np.nan)

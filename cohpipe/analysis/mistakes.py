@@ -13,9 +13,13 @@ LISTED = 50  # documents in a table of the worst
 
 def confusion_rows(held: HeldOut, panel: Panel) -> list[Row]:
     own, names = panel.members & held.tested, panel.levels.names
-    counts = confusion(held.label[own], held.prediction[own], panel.levels)
+    counts, graded = (
+        confusion(held.label[own], each[own], panel.levels)
+        for each in (held.prediction, held.grade)
+    )
     return [
-        {"group": panel.name, "label": names[i], "prediction": names[j], "documents": int(count)}
+        {"group": panel.name, "label": names[i], "prediction": names[j]}
+        | {"documents": int(count), "by_grade": int(graded[i, j])}
         for (i, j), count in np.ndenumerate(counts)
     ]
 
@@ -51,6 +55,7 @@ def worst_rows(held: HeldOut, texts: Sequence[str]) -> list[Row]:
         else:
             label, prediction = held.label[at], held.prediction[at]
             cells = {"label": held.shown(label), "prediction": held.shown(prediction)}
+            cells["grade"] = held.shown(held.grade[at]) if np.isfinite(held.grade[at]) else None
             if held.on_a_scale:
                 cells["error"] = float(prediction - label)
         rows.append({**held.describe(at, texts[at]), **cells})

@@ -38,7 +38,7 @@ def trait_page(index: Path, run: Run) -> Path:
 
 
 def write_index(name: str, reports: Mapping[str, tuple[Path, Analysis]], index: Path) -> None:
-    listed = [(trait, page.name, findings(own)) for trait, (page, own) in reports.items()]
+    listed = [(trait, page.name, own.card, findings(own)) for trait, (page, own) in reports.items()]
     write_output(index, render("analysis_traits.html", name=name, reports=listed).encode())
 
 

@@ -25,15 +25,16 @@ def rater_rows(held: HeldOut, panel: Panel, ratings: Floats) -> list[Row]:
 
     The model has no row where the ratings are on another scale than its labels.
     """
-    own = panel.members & held.tested & np.isfinite(ratings).any(axis=1)
-    ratings, labels, predictions = ratings[own], held.label[own], held.prediction[own]
+    own = panel.members & np.isfinite(held.grade) & np.isfinite(ratings).any(axis=1)
+    ratings, sides = ratings[own], [each[own] for each in (held.label, held.prediction, held.grade)]
     several = np.isfinite(ratings).sum(axis=1) > 1
     if not several.any():
         return []
     if classes := held.run.record.classes if held.run.record.task == "classification" else ():
         values = [number(name) for name in classes]
         points = np.arange(1.0, len(classes) + 1) if None in values else np.array(values)
-        labels, predictions = (points[each.astype(np.intp)] for each in (labels, predictions))
+        sides = [points[each.astype(np.intp)] for each in sides]
+    labels, predictions, grades = sides
     scale = rating_scale(ratings, panel.scale or Scale(1, len(classes), 1))
 
     def row(pair: str, agreement: Agreement, explained: float | None = None) -> Row:
@@ -41,7 +42,7 @@ def rater_rows(held: HeldOut, panel: Panel, ratings: Floats) -> list[Row]:
 
     rows = [row("rater to rater", rater_agreement(ratings[several], scale))]
     if abs(np.mean(np.nanmean(ratings, axis=1) - labels)) <= max(labels.std() / 2, scale.step / 2):
-        agreement = model_agreement(predictions[several], ratings[several], scale)
+        agreement = model_agreement(grades[several], ratings[several], scale)
         rows.append(row("model to rater", agreement, prmse(predictions, ratings)))
     return rows
 

@@ -9,7 +9,8 @@ from cohpipe.analysis import fairness, foci, mistakes, probes, raters, results, 
 from cohpipe.analysis.card import Card, card_of
 from cohpipe.analysis.held_out import HeldOut, Panel, Row
 from cohpipe.evaluation.metrics import Floats, main_metric
-from cohpipe.reports.summary import target_of
+from cohpipe.reports.summary import run_cautions
+from cohpipe.runs.outcomes import target_of
 
 _NO_LABELS = "A shuffle test ranks a text against its shuffles, and predicts no label."
 _NO_ORDER = "The classes have no order. If they should, train with --label-order."
@@ -38,6 +39,7 @@ class Analysis:
     card: Card
     tables: dict[str, list[Row]]
     reasons: dict[str, str]  # for each table without rows, why it has none
+    warnings: list[str]  # about the table `results`
 
 
 def analysis_of(evidence: Evidence) -> Analysis:
@@ -56,9 +58,10 @@ def analysis_of(evidence: Evidence) -> Analysis:
 
     ranking, scaled = run.record.task == "ranking", held.on_a_scale
     unscaled = _NO_LABELS if ranking else _NO_ORDER
-    card = card_of(run)
-    second = [results.second_run_row(run, e.other.run, card.metric)] if e.other else []
-    add("results", [*card.results, *second])
+    card, metric = card_of(run), about["metric"]
+    second = [results.second_run_row(run, e.other.run, metric)] if e.other else []
+    add("results", [*results.result_rows(run, metric), *second])
+    warnings = [*results.unbeaten(tables["results"]), *run_cautions(run, metric)]
     add("levels", card.grading.levels if card.grading else [], _NO_LABELS)
     add("curves", results.curve_rows(run.curves), "The run has no epochs.")
     add("confusion", each(lambda p: mistakes.confusion_rows(held, p), not ranking), _NO_LABELS)
@@ -71,9 +74,10 @@ def analysis_of(evidence: Evidence) -> Analysis:
     add("second_run", summary, alone)
     add("disagreements", rows, "The two runs agree on every document." if e.other else alone)
 
+    others = validity.other_traits(held, e.traits)
     rows = each(lambda p: validity.correlation_rows(held, p, e.traits), scaled or ranking)
     add("correlations", rows, unscaled)
-    rows = each(lambda p: validity.partial_rows(held, p, e.traits), scaled)
+    rows = each(lambda p: validity.partial_rows(held, p, others), scaled)
     add("partial_correlations", rows, unscaled)
     add("probes", each(lambda p: probes.probe_rows(held, p, e.shifts)), e.why_no_shifts)
     ids = run.documents["id"]
@@ -93,7 +97,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     short = "No text has the three sentences that two foci need."
     add("consistency", [row for rows, _ in found for row in rows], short)
     add("extreme_texts", [row for _, rows in found for row in rows], "No text is extreme.")
-    return Analysis(about, card, tables, reasons)
+    return Analysis(about, card, tables, reasons, warnings)
 
 
 def _about(evidence: Evidence) -> Row:

@@ -1,6 +1,7 @@
 """The run's figures beside its baselines, and its learning curves."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,13 +11,19 @@ from cohpipe.evaluation.outcomes import Outcomes, defined_mean, summarise
 from cohpipe.evaluation.significance import Difference, compare_pair
 from cohpipe.progress import log
 from cohpipe.reports.pairing import by_text, check_paired, design_of
-from cohpipe.reports.summary import BASELINES, START, has_start, run_outcomes
+from cohpipe.reports.summary import BASELINES, START, has_start
+from cohpipe.runs.grades import held_out_grades
+from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Columns, Run
 
 
-def result_rows(run: Run, metric: str) -> list[Row]:
-    """The head, then what it is set beside. `lead` is the head's main metric minus the row's."""
-    own, groups = run_outcomes(run), run.record.groups
+def result_rows(run: Run, metric: str, *, graded: bool = False) -> list[Row]:
+    """The head, then what it is set beside: by their raw predictions, or by their grades.
+
+    `lead` is the head's `metric` minus the row's.
+    """
+    outcomes = partial(held_out_grades if graded else run_outcomes, run)
+    own, groups = outcomes(), run.record.groups
     rows = [_row(run.record.head, "head", own)]
     if len(groups) > 1:
         rows += [_row(group, "group", own.of_group(group), own.metrics) for group in groups]
@@ -24,7 +31,7 @@ def result_rows(run: Run, metric: str) -> list[Row]:
         rows.append(_row("all folds pooled", "pooled", own.pooled()))
     sides = [("its linear start alone", START, START)] if has_start(run) else []
     for name, kind, stored in [*sides, *((name, "baseline", name) for name in BASELINES)]:
-        side = run_outcomes(run, baseline=stored)
+        side = outcomes(baseline=stored)
         rows.append(_row(name, kind, side, lead=compare_pair(own, side, metric)))
     return rows
 

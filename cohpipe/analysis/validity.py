@@ -6,9 +6,24 @@ import numpy as np
 
 from cohpipe.analysis.estimates import correlation
 from cohpipe.analysis.held_out import HeldOut, Panel, Row
+from cohpipe.corpora.cells import name_key
 from cohpipe.evaluation.metrics import Floats
 
 LENGTH = "length (log words)"
+_THE_SAME = 0.999  # a correlation
+
+
+def other_traits(held: HeldOut, traits: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Without what the run was trained to follow: its label under any name, and its raters."""
+    if not held.on_a_scale:
+        return dict(traits)
+    spec = held.run.record.spec
+    own = {name_key(name or "") for name in (spec.label_column, *spec.rater_columns)}
+    return {
+        name: values
+        for name, values in traits.items()
+        if name_key(name) not in own and not abs(correlation(values, held.label).value) > _THE_SAME
+    }
 
 
 def correlation_rows(held: HeldOut, panel: Panel, traits: Mapping[str, Floats]) -> list[Row]:

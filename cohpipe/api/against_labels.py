@@ -1,6 +1,7 @@
 """How well new predictions agree with the labels that came with their texts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from cohpipe.evaluation.metrics import Target
 from cohpipe.evaluation.outcomes import Outcomes, summarise
 from cohpipe.evaluation.significance import ENOUGH_CLUSTERS, interval, too_few_clusters
 from cohpipe.progress import log
-from cohpipe.reports.summary import target_of
+from cohpipe.runs.copies import copy_key
+from cohpipe.runs.outcomes import target_of
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.store.keys import document_key
 from cohpipe.training.groups import label_number
 
 Measured = dict[str, dict[str, Any]]  # metric -> "mean", "sd" and the 95% "interval"
+
+_OF_THE_PREDICTION = ("pearson", "rmse")  # the others are of the grade
 
 
 def run_metrics(
@@ -32,7 +36,7 @@ def run_metrics(
         return None if name is None else record.classes.index(name)
 
     rows = [
-        (document, label, predicted)
+        (document, label, predicted, number(found.grade))
         for document, found in zip(documents, predictions, strict=True)
         if (label := number(document.label)) is not None
         and (predicted := number(found.prediction)) is not None
@@ -42,11 +46,15 @@ def run_metrics(
         log.warning("%d labels are not of the run's kind, so the metrics leave them out.", unlike)
     if not rows:
         return None
-    labelled, labels, values = zip(*rows, strict=True)
+    labelled, labels, values, grades = zip(*rows, strict=True)
     groups = [record.groups[0] if len(record.groups) == 1 else each.group for each in labelled]
     targets = {name: target_of(run, name) for name in dict.fromkeys(groups)}
     outcomes = _outcomes(labelled, groups, labels, values, targets)
-    return {name: _figure(outcomes, name) for name in outcomes.metrics}
+    graded = replace(outcomes, prediction=np.array(grades, dtype=float))
+    return {
+        name: _figure(outcomes if name in _OF_THE_PREDICTION else graded, name)
+        for name in outcomes.metrics
+    }
 
 
 def correlation(corpus: Corpus, predictions: Sequence[Prediction]) -> Measured | None:
@@ -76,9 +84,11 @@ def _outcomes(
     values: ArrayLike,
     targets: Mapping[str, Target],
 ) -> Outcomes:
-    """Equal texts count once in an interval, as do the rows with one --fold-by value."""
-    keys = [document_key(each.fold_by or each.text) for each in documents]
-    distinct, units = np.unique(keys, return_inverse=True)
+    """Copies of a text count once in an interval, as do the rows with one --fold-by value."""
+    keys = [
+        document_key(each.fold_by) if each.fold_by else copy_key(each.text) for each in documents
+    ]
+    units = np.unique(keys, return_inverse=True)[1]
     outcomes = Outcomes(
         group=np.array(groups, dtype=object),
         fold=np.zeros_like(units),
@@ -92,10 +102,13 @@ def _outcomes(
     )
     if caution := too_few_clusters(outcomes):
         log.warning("%s", caution)
-    elif len(distinct) < ENOUGH_CLUSTERS:
-        log.warning("With under %d labelled texts, the intervals are too narrow.", ENOUGH_CLUSTERS)
+    elif units.max() + 1 < ENOUGH_CLUSTERS:
+        log.warning("With under %d labelled texts, no interval can be given.", ENOUGH_CLUSTERS)
     return outcomes
 
 
 def _figure(outcomes: Outcomes, metric: str) -> dict[str, Any]:
-    return {**summarise(outcomes)[metric], "interval": interval(outcomes, metric)}
+    """Draws from a few texts differ too little, so those get no interval."""
+    enough = outcomes.clustered or len(np.unique(outcomes.unit)) >= ENOUGH_CLUSTERS
+    reach = interval(outcomes, metric) if enough else None
+    return {**summarise(outcomes)[metric], "interval": reach}

@@ -8,12 +8,13 @@ from cohpipe.api.against_labels import Measured, correlation, run_metrics
 from cohpipe.api.request import Request
 from cohpipe.api.score import Scored
 from cohpipe.corpora.corpus import Corpus, Document
+from cohpipe.corpora.notices import counted
 from cohpipe.errors import CohpipeError
 from cohpipe.progress import log
 from cohpipe.runs.run import Run
 from cohpipe.scoring.loading import load_run
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.scorers import RunScorer
+from cohpipe.scoring.scorers import TRAINING_TEXT, RunScorer
 from cohpipe.scoring.traits import TraitScorer
 
 
@@ -27,21 +28,31 @@ def predict(
     predictions = scorer.predict(documents, fold)
     labelled = [in_group(each, group) for each in corpus.traits]
     rows = predict_rows(scorer, documents, predictions, labelled)
+    measured = _to_measure(predictions)
     if traits:
         metrics: Measured | None = {
             f"{name}_{metric}": figures
             for (name, own), labels in zip(traits.items(), labelled, strict=False)
             for metric, figures in (
-                run_metrics(own.run, labels, [each.traits[name] for each in predictions]) or {}
+                run_metrics(own.run, labels, [each.traits.get(name, each) for each in measured])
+                or {}
             ).items()
         }
     elif run.record.task == "ranking":
-        metrics = correlation(corpus, predictions)
+        metrics = correlation(corpus, measured)
     else:
-        metrics = run_metrics(run, documents, predictions)
-    if metrics and (seen := scorer.count_seen(documents, fold)):
-        log.warning("The models have seen %d of these texts, which flatters the metrics.", seen)
+        metrics = run_metrics(run, documents, measured)
+    if metrics and any(TRAINING_TEXT in each.flags for each in measured):
+        log.warning("These are all training texts, so the metrics say nothing of new ones.")
+    elif metrics and (seen := sum(TRAINING_TEXT in each.flags for each in predictions)):
+        log.warning("The metrics leave out %s.", counted(seen, "training text"))
     return Scored(rows, predictions, metrics)
+
+
+def _to_measure(predictions: list[Prediction]) -> list[Prediction]:
+    """With the training texts unscored, as they flatter a run; unless there are no others."""
+    new = [Prediction(each.id) if TRAINING_TEXT in each.flags else each for each in predictions]
+    return new if any(each.score is not None for each in new) else predictions
 
 
 def run_scorer(folder: Path, request: Request, head: str | None) -> RunScorer:
@@ -72,12 +83,13 @@ def predict_rows(
             columns |= {
                 f"{name}_{k}": v for k, v in _columns(scorer.runs[trait], own, label).items()
             }
-        rows.append({"id": found.id, **columns, "flags": "; ".join(found.flags)})
+        doubts = {"flags": "; ".join(found.flags), "caution": found.caution}
+        rows.append({"id": found.id, **columns, **doubts})
     return rows
 
 
 def _columns(run: Run, found: Prediction, label: float | str | None) -> dict[str, object]:
-    row: dict[str, object] = {"prediction": found.prediction}
+    row: dict[str, object] = {"grade": found.grade, "prediction": found.prediction}
     if run.record.task == "regression":
         row |= {"rounded": found.rounded, "rescaled": found.rescaled}
     if run.record.task == "classification":

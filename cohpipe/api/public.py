@@ -16,6 +16,7 @@ from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
 from cohpipe.api.score import free_scorer
 from cohpipe.api.training import Result, TraitResults
+from cohpipe.corpora import notices
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
@@ -149,7 +150,8 @@ class Scorer:
     def score(
         self, texts: object, *, group: str | None = None, fold: int | None = None
     ) -> list[Any]:
-        """A score for each text, NaN for an empty one. Doubts come as `CohpipeWarning`s.
+        """A raw score for each text, NaN for an empty one; `predict` has the `grade`. Doubts come
+        as `CohpipeWarning`s.
 
         With classes, the score is the expected class index, from 0. With `traits`, a text gets a
         dict of each one's score.
@@ -165,7 +167,7 @@ class Scorer:
     def explain(
         self, text: str, *, group: str | None = None, fold: int | None = None
     ) -> Explanation:
-        """A text's foci and weak links, by a model that did not train on it if there is one."""
+        """A text's grade, as `predict` gives it, with its faults, foci and links."""
         return self._scorer.explain(self._documents([text], group), fold)[0]
 
     def _documents(self, texts: object, group: str | None) -> list[Document]:
@@ -196,9 +198,13 @@ def _texts_request(texts: object, options: Mapping[str, Any]) -> Request:
 
 
 def _scores(predictions: Sequence[Prediction]) -> list[Any]:
+    flagged: dict[tuple[str, ...], list[str]] = {}
     for at, each in enumerate(predictions):
         if each.flags:
-            warnings.warn(f"Text {at}: {'; '.join(each.flags)}.", CohpipeWarning, stacklevel=3)
+            flagged.setdefault(each.flags, []).append(str(at))
+    for flags, places in flagged.items():
+        which = f"Text{'s' * (len(places) > 1)} {notices.listed(places, 20)}"
+        warnings.warn(f"{which}: {'; '.join(flags)}.", CohpipeWarning, stacklevel=3)
     return [{k: _score(v) for k, v in each.traits.items()} or _score(each) for each in predictions]
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from cohpipe.analysis.card import write_cards
@@ -173,7 +173,7 @@ def _summaries(folder: Path) -> list[Summary]:
     for run in runs:
         run.verify()
         summaries.append(summary := summarise_run(run))
-        RunWriter(run.folder, run.record).write_metrics({**vars(summary), "run": run.folder.name})
+        RunWriter(run.folder, run.record).write_metrics({**asdict(summary), "run": run.folder.name})
     write_cards(folder, runs)
     return summaries
 

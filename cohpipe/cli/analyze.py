@@ -62,15 +62,19 @@ def analyze(
     if holds_traits(run):
         traits = {str(each.run.record.label): _figures(each) for each in reports}
         found = {"run": str(run), "page": str(out), "traits": traits}
-        lines = [f"{name}: {text}" for name, own in traits.items() for text in own["findings"]]
+        lines = [f"{name}: {text}" for name, own in traits.items() for text in _said(own)]
         lines.append(f"Wrote a report for each trait. {out} leads to them.")
     else:
         found = _figures(reports[0])
         lines = [
-            *found["findings"],
+            *_said(found),
             f"Wrote the report to {out}, and its tables to {found['tables']}.",
         ]
     show(as_json, found, "\n".join(lines))
+
+
+def _said(figures: dict[str, Any]) -> list[str]:
+    return [figures["card"].verdict.sentence, *figures["findings"]]
 
 
 def _figures(report: "Report") -> dict[str, Any]:

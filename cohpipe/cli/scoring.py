@@ -113,6 +113,8 @@ def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
     raised = Counter(flag.split(" (")[0] for each in scored.predictions for flag in each.flags)
     for flag, count in raised.most_common(SHOWN):
         log.warning("%d of %d texts: %s. See the flags column.", count, len(scored.rows), flag)
+    for caution in dict.fromkeys(each.caution for each in scored.predictions if each.caution):
+        log.warning("%s", caution)
     against = _against_labels(scored.metrics or {})
     found: dict[str, object] = {
         "documents": len(scored.rows),

@@ -67,7 +67,7 @@ def _train(
     kind: "Kind", request: Request, as_json: bool, traits: Sequence[str] | None = None, **given: Any
 ) -> None:
     from cohpipe.api import training
-    from cohpipe.reports.result_table import result_table, traits_table
+    from cohpipe.reports.result_table import result_table, traits_table, verdict_lines
 
     wanted = training.Training(kind, **given)
     result = (
@@ -83,12 +83,11 @@ def _train(
     else:
         skipped = skipped_lines([vars(each) for each in result.skipped])
         closing = f"The run is in {result.run} ({result.seconds:.0f} s)."
-        table = (
-            result_table(result)
-            if isinstance(result, training.Result)
-            else traits_table(result.traits)
-        )
-        text = "\n".join([table.render(), *skipped, closing])
+        if isinstance(result, training.Result):
+            table, verdicts = result_table(result), verdict_lines({"": result})
+        else:
+            table, verdicts = traits_table(result.traits), verdict_lines(result.traits)
+        text = "\n".join([table.render(), *skipped, "", *verdicts, "", closing])
     show(as_json, result, text)
 
 

@@ -46,7 +46,7 @@ class Outcomes:
         _, sizes = np.unique(self.unit[first], return_counts=True)
         return float(sizes.sum() ** 2 / (sizes @ sizes))
 
-    def where(self, rows: NDArray[np.bool_]) -> "Outcomes":
+    def where(self, rows: NDArray[np.bool_] | Indices) -> "Outcomes":
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def pooled(self) -> "Outcomes":

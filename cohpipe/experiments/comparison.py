@@ -15,9 +15,8 @@ from cohpipe.reports.summary import (
     START,
     has_start,
     run_cautions,
-    run_outcomes,
-    target_of,
 )
+from cohpipe.runs.outcomes import run_outcomes, target_of
 from cohpipe.runs.run import Run
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe

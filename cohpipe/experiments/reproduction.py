@@ -10,7 +10,8 @@ from cohpipe.evaluation.outcomes import Outcomes, seed_scores, summarise
 from cohpipe.evaluation.significance import one_sample_p
 from cohpipe.experiments.catalogue import Figure, Published, RowSpec, TableSpec
 from cohpipe.heads.shipped import HEADS
-from cohpipe.reports.summary import BASELINES, START, Metrics, Summary, run_outcomes
+from cohpipe.reports.summary import BASELINES, START, Metrics, Summary
+from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Run
 
 Status = Literal["trained", "unfinished", "published only", "baseline"]

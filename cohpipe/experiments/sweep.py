@@ -8,8 +8,9 @@ import numpy as np
 from cohpipe.evaluation.metrics import Floats, measure
 from cohpipe.evaluation.outcomes import Outcomes, defined_mean, joined, summarise
 from cohpipe.evaluation.significance import Difference, cautions, compare_pair, interval
-from cohpipe.reports.summary import BASELINES, Metrics, Summary, run_outcomes
+from cohpipe.reports.summary import BASELINES, Metrics, Summary
 from cohpipe.reports.tables import Format, Table, figure, render_tables, setting, span
+from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Run
 
 Place = tuple[str, int]  # a group and a fold

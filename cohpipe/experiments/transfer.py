@@ -11,8 +11,9 @@ from cohpipe.evaluation.metrics import main_metric
 from cohpipe.evaluation.outcomes import Outcomes, summarise
 from cohpipe.evaluation.significance import Difference, compare_pair, interval, too_few_clusters
 from cohpipe.experiments.domains import Domains, converted
-from cohpipe.reports.summary import BASELINES, Metrics, run_outcomes, target_of
+from cohpipe.reports.summary import BASELINES, Metrics
 from cohpipe.reports.tables import Format, Table, figure, render_tables, span
+from cohpipe.runs.outcomes import run_outcomes, target_of
 from cohpipe.runs.run import Run
 from cohpipe.training.groups import label_number
 

@@ -24,6 +24,8 @@ def explain_terminal(explanation: Explanation, *, colour: bool, details: bool = 
 
     details = details or not explanation.checked
     lines = [paint(_heading(explanation, details), _BOLD)]
+    if explanation.caution:
+        lines += [paint(each, _YELLOW) for each in wrap(_line(explanation.caution), _WIDTH)]
     if parts := explanation.parts.items():
         lines.append("   ".join(f"{name} {_value(part, '.2f') or '-'}" for name, part in parts))
     if explanation.model:
@@ -74,6 +76,7 @@ def _links(explanation: Explanation, paint: Callable[[str, str], str]) -> list[s
 
 def _heading(explanation: Explanation, details: bool) -> str:
     word = "score" if explanation.checked else "prediction"
+    word = word if explanation.grade is None else "grade"
     parts = [
         _line(f"{name} not scored" if score is None else f"{name or word} {score}")
         for name, score in shown_scores(explanation).items()

@@ -9,7 +9,7 @@ import numpy as np
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target
 from cohpipe.evaluation.outcomes import Outcomes
-from cohpipe.reports.summary import run_outcomes, target_of
+from cohpipe.runs.outcomes import run_outcomes, target_of
 from cohpipe.runs.run import Run
 
 

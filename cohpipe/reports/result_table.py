@@ -60,6 +60,16 @@ def traits_table(traits: Mapping[str, Summary]) -> Table:
     return Table(header, rows, _title(first, f" of {first.head}"), notes)
 
 
+def verdict_lines(traits: Mapping[str, Summary]) -> list[str]:
+    """Each trait's verdict with its evidence. A run of one label goes by the name ""."""
+    scores = any("rmse" in each.metrics for each in traits.values())
+    return ["The table is of raw predictions. A grade is stretched from one."] * scores + [
+        line
+        for name, each in traits.items()
+        for line in (f"{name}: " * bool(name) + each.verdict.sentence, f"  {each.verdict.evidence}")
+    ]
+
+
 def _cell(metrics: Metrics, name: str) -> str:
     found = metrics.get(name)
     return figure(found["mean"], found["sd"], units=name == "rmse") if found else ""

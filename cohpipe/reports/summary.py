@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohpipe.evaluation.metrics import Target, main_metric
-from cohpipe.evaluation.outcomes import Outcomes, summarise
+from cohpipe.evaluation.metrics import main_metric
+from cohpipe.evaluation.outcomes import summarise
 from cohpipe.evaluation.significance import cautions
+from cohpipe.runs.grades import leaked
+from cohpipe.runs.outcomes import run_outcomes, target_of
 from cohpipe.runs.run import Run
+from cohpipe.runs.verdict import RunVerdict, verdict_of
 
 BASELINES = ("constant", "length", "ridge")
 START = "start"  # the linear start alone, stored with the baselines
@@ -40,33 +43,7 @@ class Summary:
     protocol: str
     word_vectors: str | None  # where they came from, if the head reads any
     warnings: list[str]
-
-
-def target_of(run: Run, group: str) -> Target:
-    record = run.record
-    return Target(record.task, record.scales.get(group), len(record.classes), record.ordered)
-
-
-def run_outcomes(run: Run, *, part: str = "test", baseline: str | None = None) -> Outcomes:
-    """The head's predictions or, with `baseline`, that baseline's, which count as one seed."""
-    table = run.baselines if baseline else run.predictions
-    rows = table["part"] == part
-    if baseline:
-        rows &= table["baseline"] == baseline
-    documents, units = table["document"][rows], run.clusters
-    if units is None:
-        units = np.unique(run.copy_keys, return_inverse=True)[1]
-    return Outcomes(
-        group=table["group"][rows],
-        fold=table["fold"][rows],
-        seed=np.zeros_like(documents) if baseline else table["seed"][rows],
-        document=documents,
-        unit=units[documents],
-        label=table["label"][rows],
-        prediction=table["prediction"][rows],
-        targets={group: target_of(run, group) for group in run.record.groups},
-        clustered=run.clusters is not None,
-    )
+    verdict: RunVerdict
 
 
 def has_start(run: Run) -> bool:
@@ -74,13 +51,22 @@ def has_start(run: Run) -> bool:
 
 
 def run_cautions(run: Run, metric: str) -> list[str]:
-    found = cautions(run_outcomes(run), metric)
-    if run.record.spec.fold_by and run.clusters is None:
+    test = run_outcomes(run)
+    found = [*cautions(test, metric), *unstored_clusters(run)]
+    if copies := len(np.unique(test.document[leaked(run, test)])):
         found.append(
-            "The run did not store its --fold-by clusters, so its intervals draw single texts and "
-            "may be far too narrow. To get right ones, train it again into a new --out."
+            f"The run learnt from copies of {copies:,} of its test texts, which flatters every "
+            "figure but those of the verdict and the card. Train it again into a new --out."
         )
     return found
+
+
+def unstored_clusters(run: Run) -> list[str]:
+    said = (
+        "The run did not store its --fold-by clusters, so its intervals draw single texts and "
+        "may be far too narrow. To get right ones, train it again into a new --out."
+    )
+    return [said] if run.record.spec.fold_by and run.clusters is None else []
 
 
 def summarise_run(run: Run) -> Summary:
@@ -109,6 +95,7 @@ def summarise_run(run: Run) -> Summary:
         protocol=record.protocol.name,
         word_vectors=_word_vectors(run),
         warnings=run_cautions(run, metric),
+        verdict=verdict_of(run),
     )
 
 

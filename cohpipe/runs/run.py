@@ -176,6 +176,19 @@ class Run:
         """For each document, a hash that its copies share. Before format 3, only exact ones do."""
         return self.documents.get("copy_key", self.documents["key"])
 
+    @cached_property
+    def units(self) -> NDArray[np.int64]:
+        """For each document, a number that it shares with its copies and its cluster."""
+        clusters = self.clusters
+        return np.unique(self.copy_keys, return_inverse=True)[1] if clusters is None else clusters
+
+    def part(self, group: str, fold: int, *parts: str) -> NDArray[np.int64]:
+        """The documents in these parts of a fold."""
+        table = self.folds
+        own = np.flatnonzero(table["fold"] == fold)
+        own = own[(table["group"][own] == group) & np.isin(table["part"][own], parts)]
+        return np.asarray(table["document"][own])
+
     def training_texts(self, group: str) -> Columns:
         """The rows of `documents` that a group's models were trained or tested on."""
         table = self.documents
@@ -191,6 +204,14 @@ class Run:
         """The fold and the seed of each stored model of a group."""
         number = self.record.groups.index(group)
         return [(fold, seed) for at, fold, seed in self.result["models"] if at == number]
+
+    def scoring_models(self, group: str, fold: int | None = None) -> list[tuple[int, int]]:
+        """Those whose mean scores a text. Fine-tuned ones each have an encoder, so one serves."""
+        kept = self.kept(group)
+        if not (models := [each for each in kept if fold in (None, each[0])]):
+            last = max(kept)[0]
+            raise CohpipeError(f"{self.folder} has no fold {fold}. Give --fold 0 to {last}.")
+        return models[:1] if self.record.kind == "finetune" else models
 
     def weights(self, group: str, fold: int, seed: int) -> dict[str, "Tensor"]:
         from safetensors.torch import load

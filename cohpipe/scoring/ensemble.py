@@ -14,6 +14,7 @@ from cohpipe.heads.base import Head
 from cohpipe.heads.model import Model
 from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.heads.shipped import HEADS
+from cohpipe.runs.grades import stretches
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.seeding import own_generator
@@ -73,7 +74,9 @@ class Ensemble:
                 )
             model.load_state_dict(weights)
             self.models.append(model.to(device).eval())
-        self._rescaling = _rescaling(run, choice) if record.task == "regression" else None
+        if record.task == "regression":
+            self._rescaling = _rescaling(run, choice)
+            self._stretches = stretches(run, choice.group, choice.models)
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
         """The mean over the models. Ids and flags are left for the caller."""
@@ -95,12 +98,13 @@ class Ensemble:
             named = dict(zip(classes, shares.tolist(), strict=True))
             name = classes[shares.argmax()]
             return Prediction("", name, score, None, None, named, spread, grade=name)
-        if self._rescaling is None:
+        if self._record.task == "ranking":
             return Prediction("", score, score, spread=spread)
         scale, (slope, intercept) = self._record.scales[self._group], self._rescaling
         rescaled = min(max(slope * score + intercept, scale.low), scale.high)
-        rounded = scale.nearest(score)
-        return Prediction("", score, score, rounded, rescaled, spread=spread, grade=rounded)
+        stretched = [stretch(own) for stretch, own in zip(self._stretches, scores, strict=True)]
+        rounded, grade = scale.nearest(score), scale.nearest(float(np.mean(stretched)))
+        return Prediction("", score, score, rounded, rescaled, spread=spread, grade=grade)
 
 
 def _rescaling(run: Run, choice: Choice) -> tuple[float, float]:

@@ -34,6 +34,7 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
         prediction.prediction,
         model,
         grade=prediction.grade,
+        caution=prediction.caution,
         label=document.label,
         flags=prediction.flags,
         parts=prediction.parts,

@@ -19,3 +19,4 @@ class Prediction:
     # Of a run with several traits. The fields above are then those of the first.
     traits: dict[str, "Prediction"] = field(default_factory=dict)
     grade: float | str | None = None  # to grade with: a point of the labels' scale, or a class
+    caution: str = ""  # to be shown beside the grade, if the run is not fit to grade with

@@ -1,6 +1,6 @@
 """Scoring and explaining documents with a run's models."""
 
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,13 +19,17 @@ from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.preprocessing.pipeline import Pipeline
 from cohpipe.preprocessing.plan import Plan, other_files
 from cohpipe.ready.weights import scorer_for
+from cohpipe.runs.copies import copy_key
 from cohpipe.runs.run import Run
+from cohpipe.runs.verdict import RunVerdict, verdict_of
 from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
 from cohpipe.scoring.explaining import explanation, with_attention, with_faults, with_theta
 from cohpipe.scoring.flags import Usual, flags
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import Reading, read_chunks
 from cohpipe.store.keys import document_key
+
+TRAINING_TEXT = "a training text"
 
 _Read = Callable[[Sequence[Document]], Iterator[list[Reading]]]
 _Scored = tuple[int, Reading, Prediction]
@@ -59,21 +63,23 @@ class RunScorer:
         self.pipeline = Pipeline(self._plan, device, write=False)
         self._usual = {group: Usual.of(run, group) for group in run.record.groups}
         self._ensembles: dict[Choice, Ensemble] = {}
+        self._learnt: dict[Choice, set[str]] = {}
         self._encoder_of: Choice | None = None
 
-    def predict(
-        self, documents: Sequence[Document], fold: int | None = None, *, held_out: bool = False
-    ) -> list[Prediction]:
-        """With `held_out`, a training text is scored by a model that did not train on it."""
-        choices = [choice for choice, _ in self._choose(documents, fold, held_out)]
+    @cached_property
+    def verdict(self) -> RunVerdict:
+        return verdict_of(self.run)
+
+    def predict(self, documents: Sequence[Document], fold: int | None = None) -> list[Prediction]:
+        choices = self._choose(documents, fold)
         found = {at: prediction for at, _, prediction in self._scored(documents, choices)}
         return [found[at] for at in range(len(documents))]
 
     def explain(self, documents: Sequence[Document], fold: int | None = None) -> list[Explanation]:
-        chosen, found = self._choose(documents, fold, held_out=True), {}
-        for at, reading, prediction in self._scored(documents, [choice for choice, _ in chosen]):
-            (choice, model), pooled = chosen[at], reading.pooled
-            found[at] = replace(explanation(reading, prediction, model), trained=True)
+        choices, found = self._choose(documents, fold), {}
+        for at, reading, prediction in self._scored(documents, choices):
+            choice, pooled = choices[at], reading.pooled
+            found[at] = replace(explanation(reading, prediction, self._named(choice)), trained=True)
             if pooled is not None and choice is not None:
                 tree = self.run.record.protocol.transformer == "tree"
                 found[at] = with_attention(found[at], pooled, self._ensembles[choice].models, tree)
@@ -88,62 +94,38 @@ class RunScorer:
     def read(self, documents: Sequence[Document]) -> Iterator[list[Reading]]:
         return read_chunks(self.pipeline, documents, ["pool"], self._inputs)
 
-    def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
-        """How many of these texts trained or validated a fold that `predict` uses."""
-        rows, fold = self.run.folds, 0 if fold is None and self._tuned else fold
-        learnt = (rows["part"] != "test") & (fold is None or rows["fold"] == fold)
-        known = set(self.run.documents["key"][rows["document"][learnt]])
-        return sum(document_key(each.text) in known for each in documents)
+    def _choose(self, documents: Sequence[Document], fold: int | None) -> list[Choice | None]:
+        """Each document's models, which depend on its group and never on its text."""
+        groups = self.run.record.groups
 
-    @cached_property
-    def _parts(self) -> dict[tuple[str, str], dict[int, str]]:
-        """By group and text key, a training text's part in each fold."""
-        folds, parts = self.run.folds, defaultdict[tuple[str, str], dict[int, str]](dict)
-        keys = self.run.documents["key"][folds["document"]]
-        for key, group, fold, part in zip(
-            keys, *(folds[k] for k in ("group", "fold", "part")), strict=True
-        ):
-            parts[group, key][int(fold)] = part
-        return dict(parts)
-
-    def _choose(
-        self, documents: Sequence[Document], fold: int | None, held_out: bool
-    ) -> list[tuple[Choice | None, str]]:
-        """Each document's models, and a sentence that says which they are."""
-        groups, parts = self.run.record.groups, self._parts if held_out else {}
-        chosen: list[tuple[Choice | None, str]] = []
-        for document in documents:
-            lone = len(groups) == 1 and ONE_GROUP in (groups[0], document.group)
-            group = groups[0] if lone else document.group
+        def choice(asked: str) -> Choice | None:
+            group = groups[0] if len(groups) == 1 and ONE_GROUP in (groups[0], asked) else asked
             if group not in groups:
-                chosen.append((None, "No model of the run fits this text's group."))
-                continue
-            seen = parts.get((group, document_key(document.text)), {})
-            chosen.append(self._choice(group, fold, seen))
-        return chosen
+                return None
+            return Choice(group, tuple(self.run.scoring_models(group, fold)))
 
-    def _choice(
-        self, group: str, fold: int | None, seen: dict[int, str]
-    ) -> tuple[Choice | None, str]:
-        kept = self.run.kept(group)
-        folds = sorted({number for number, _ in kept})
-        if fold is not None and fold not in folds:
-            raise CohpipeError(
-                f"{self.run.folder} has no fold {fold}. Give --fold 0 to {folds[-1]}."
-            )
-        if fold is None and seen:
-            rank = {"test": 0, "unseen": 1, "validation": 2, "train": 3}
-            fold = min(folds, key=lambda number: rank[seen.get(number, "unseen")])
-        models = tuple(model for model in kept if fold in (None, model[0]))
-        models = models[:1] if self._tuned else models
+        choices = {group: choice(group) for group in {each.group for each in documents}}
+        return [choices[each.group] for each in documents]
+
+    def _named(self, choice: Choice | None) -> str:
+        """A sentence that says which models these are."""
+        if choice is None:
+            return "No model of the run fits this text's group."
         name, run = f"{self.run.record.head} model", f"of the run {self.run.name}"
-        if len({number for number, _ in models}) > 1:
-            return Choice(group, models), f"The mean of {len(models)} {name}s {run}."
-        relation = {
-            "train": ", which trained on this text",
-            "validation": ", which did not train on this text but chose its epoch with it",
-        }.get(seen.get(models[0][0], ""), ", which did not train on this text")
-        return Choice(group, models), f"The {name} of fold {models[0][0]} {run}{relation}."
+        if len({fold for fold, _ in choice.models}) > 1:
+            return f"The mean of {len(choice.models)} {name}s {run}."
+        return f"The {name} of fold {choice.models[0][0]} {run}."
+
+    def _has_learnt(self, choice: Choice, text: str) -> bool:
+        """Whether a copy of the text trained or validated one of these models."""
+        if choice not in self._learnt:
+            parts = (
+                self.run.part(choice.group, f, "train", "validation") for f, _ in choice.models
+            )
+            self._learnt[choice] = set(self.run.copy_keys[np.concatenate(list(parts))])
+        # Before format 3, a run knew a text only by its exact wording.
+        exact = map(document_key, (text, re.sub("[ \t]+", " ", text)))
+        return not self._learnt[choice].isdisjoint([copy_key(text), *exact])
 
     def _scored(
         self, documents: Sequence[Document], choices: Sequence[Choice | None]
@@ -171,11 +153,13 @@ class RunScorer:
                     yield from self._apply(choice, members) if choice else ()
 
     def _apply(self, choice: Choice, members: list[tuple[int, Reading]]) -> Iterator[_Scored]:
-        usual = self._usual[choice.group]
+        usual, caution = self._usual[choice.group], self.verdict.caution(choice.group)
         predictions = self._ensemble(choice).predict([r.pooled for _, r in members if r.pooled])
         for (at, reading), prediction in zip(members, predictions, strict=True):
             raised = flags(reading.prose, usual, reading.pooled) if reading.prose else ()
-            yield at, reading, replace(prediction, id=reading.document.id, flags=raised)
+            raised += (TRAINING_TEXT,) * self._has_learnt(choice, reading.document.text)
+            found = replace(prediction, id=reading.document.id, flags=raised, caution=caution)
+            yield at, reading, found
 
     def _ensemble(self, choice: Choice) -> Ensemble:
         if choice not in self._ensembles:
@@ -198,15 +182,15 @@ class RunScorer:
     def _with_theta(
         self, explained: Explanation, prediction: Prediction, group: str
     ) -> Explanation:
-        """Theta of the text's own score or, without one, of its predicted score."""
+        """Theta of the text's own score or, without one, of its grade."""
         record, table = self.run.record, self.run.training_texts(group)
         source, labels = "the training texts", table["label"]
         if record.task == "classification":
             name = record.class_name(explained.label) or str(prediction.prediction)
             same, source = labels == record.classes.index(name), f"{source} labelled {name}"
-        elif record.task == "regression" and prediction.score is not None:
+        elif isinstance(prediction.grade, float):
             scale = record.scales[group]
-            own = explained.label if isinstance(explained.label, float) else prediction.score
+            own = explained.label if isinstance(explained.label, float) else prediction.grade
             points = np.array([scale.nearest(label) for label in labels])
             point = points[np.abs(points - own).argmin()]
             same, source = np.abs(labels - point) <= scale.step / 2, f"{source} scored {point:.15g}"

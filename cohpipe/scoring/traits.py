@@ -7,6 +7,7 @@ from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.preprocessing.plan import Plan
 from cohpipe.runs.run import Run
+from cohpipe.runs.verdict import joint_caution
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import Reading
 from cohpipe.scoring.scorers import RunScorer
@@ -23,16 +24,13 @@ class TraitScorer(RunScorer):
             str(run.record.label): RunScorer(run, plan, device, head, self._recall) for run in runs
         }
 
-    def predict(
-        self, documents: Sequence[Document], fold: int | None = None, *, held_out: bool = False
-    ) -> list[Prediction]:
-        chunks = self._chunks(documents)
-        return [each for some in chunks for each in self._predict(some, fold, held_out)]
+    def predict(self, documents: Sequence[Document], fold: int | None = None) -> list[Prediction]:
+        return [each for some in self._chunks(documents) for each in self._predict(some, fold)]
 
     def explain(self, documents: Sequence[Document], fold: int | None = None) -> list[Explanation]:
         found = []
         for some in self._chunks(documents):
-            predictions = self._predict(some, fold, held_out=True)
+            predictions = self._predict(some, fold)
             leading = [_leading(each.traits) for each in predictions]
             explained = {
                 name: iter(own.explain(_where(some, leading, name), fold))
@@ -42,25 +40,20 @@ class TraitScorer(RunScorer):
             for name, prediction in zip(leading, predictions, strict=True):
                 scores = {trait: each.prediction for trait, each in prediction.traits.items()}
                 grades = {trait: each.grade for trait, each in prediction.traits.items()}
-                first = next(explained[name])
-                found.append(replace(first, flags=prediction.flags, traits=scores, grades=grades))
+                first = replace(next(explained[name]), traits=scores, grades=grades)
+                found.append(replace(first, flags=prediction.flags, caution=prediction.caution))
         return found
 
-    def count_seen(self, documents: Sequence[Document], fold: int | None) -> int:
-        return max(each.count_seen(documents, fold) for each in self.traits.values())
-
-    def _predict(
-        self, documents: Sequence[Document], fold: int | None, held_out: bool
-    ) -> list[Prediction]:
-        columns = [own.predict(documents, fold, held_out=held_out) for own in self.traits.values()]
+    def _predict(self, documents: Sequence[Document], fold: int | None) -> list[Prediction]:
+        columns = [own.predict(documents, fold) for own in self.traits.values()]
         found = []
         for row in zip(*columns, strict=True):
             traits = dict(zip(self.traits, row, strict=True))
             # Traits with other training texts can word one flag with other figures.
             raised = {flag.split(" (")[0]: flag for each in row for flag in each.flags}
-            found.append(
-                replace(traits[_leading(traits)], flags=tuple(raised.values()), traits=traits)
-            )
+            first = replace(traits[_leading(traits)], flags=tuple(raised.values()), traits=traits)
+            caution = joint_caution({name: each.caution for name, each in traits.items()})
+            found.append(replace(first, caution=caution))
         return found
 
     def _chunks(self, documents: Sequence[Document]) -> Iterator[list[Document]]:

@@ -14,6 +14,7 @@ from tests.support.commands import cli, write_csv
 DOCS = Path(__file__).parents[2]
 
 
+@pytest.mark.filterwarnings("ignore:.*a training text")
 def test_scores_come_in_positional_order_from_any_container(trained, essays, rows):
     scorer, frame = cohpipe.load(trained / "run"), pd.read_csv(essays)[:4]
     expected = [
@@ -30,14 +31,16 @@ def test_scores_come_in_positional_order_from_any_container(trained, essays, row
 
 def test_flags_are_warnings_and_an_empty_text_is_nan(trained, rows):
     with pytest.warns(cohpipe.CohpipeWarning) as caught:
-        scores = cohpipe.load(trained / "run").score([rows[0]["text"], "", "Too short."])
-    assert [math.isnan(score) for score in scores] == [False, True, False]
+        scores = cohpipe.load(trained / "run").score([rows[0]["text"], "", "Too short.", ""])
+    assert [math.isnan(score) for score in scores] == [False, True, False, True]
     assert [str(each.message)[:18] for each in caught] == [
-        "Text 1: empty text",
+        "Text 0: a training",
+        "Texts 1, 3: empty ",
         "Text 2: far shorte",
     ]
 
 
+@pytest.mark.filterwarnings("ignore:.*a training text")
 def test_lists_train_as_the_file_does(trained, rows, small):
     shutil.copytree(trained / "cache", "cache")
     texts, labels = [row["text"] for row in rows], [int(row["label"]) for row in rows]

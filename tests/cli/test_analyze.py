@@ -89,6 +89,24 @@ def test_columns_follow_their_texts_whatever_the_order_of_the_rows(report, teste
     assert report["raters"][0]["exact"] == pytest.approx(1 / 3)
 
 
+def test_the_report_counts_the_cards_grades(report):
+    given = Counter()
+    for row in report["confusion"]:
+        given[row["prediction"]] += row["by_grade"]
+    assert given == {row["label"]: row["grade"] for row in report["card"]["grading"]["levels"]}
+
+
+def test_following_its_own_label_is_not_held_against_a_run(trained, rows):
+    again = [row | {"percent": 30 * int(row["label"])} for row in rows]
+    flags = ["--corpus", write_csv(Path("again.csv"), again), "--traits", "Label,percent"]
+    found = analyze(trained / "run", trained / "cache", *flags)
+    assert [row["with_label"] for row in found["correlations"][1:]] == pytest.approx([1, 1])
+    low, high = (found["correlations"][1][f"with_prediction_{end}"] for end in ("low", "high"))
+    assert low * high > 0  # so a finding was within reach
+    assert not re.search("follows (label|percent)", " ".join(found["findings"]))
+    assert [row["given"] for row in found["partial_correlations"]][1:] == ["length (log words)"]
+
+
 def test_foci_and_consistency_agree_with_explain(report, trained, rows):
     best = write_csv(Path("best.csv"), [row for row in rows if int(row["label"]) == 3])
     flags = ["--corpus", best, "--cache", trained / "cache"]
@@ -261,7 +279,7 @@ def test_minute_labels_keep_their_digits_on_every_page(rows, trained, small):
     rmse = cli("train", "--corpus", corpus, *cached, *quick, "--out", "run")["metrics"]["rmse"]
     report = cli("analyze", "run", "--out", "a.html", "--sample", 4, *cached)
     assert max(row["drops"] for row in report["probes"]) > 0
-    for page in ("a.html", "run/card.html"):
-        assert f">{rmse['mean']:.11f}<" in Path(page).read_text()
+    assert f">{rmse['mean']:.11f}<" in Path("a.html").read_text()
+    assert f">{report['card']['results'][0]['rmse']:.11f}<" in Path("run/card.html").read_text()
     shown = invoke("explain", "run", "--corpus", corpus, *cached, "--id", rows[0]["id"]).stdout
-    assert re.search(r"(score|prediction) \d\.\d\de-", shown)
+    assert re.search(r"grade [123]e-09", shown)

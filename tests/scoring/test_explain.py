@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import cohpipe
-from cohpipe.runs.run import Run
 from cohpipe.scoring.explaining import segments
 from cohpipe.scoring.links import flows, free_score, link_strengths, topic_ties
 from tests.support.browser import check_page
@@ -36,20 +35,12 @@ def test_segments_end_at_dips():
     assert segments(np.array([])) == [0]
 
 
-def test_a_training_text_is_explained_by_the_model_that_was_tested_on_it(trained, essays, rows):
-    table = Run(trained / "run").predictions
+def test_an_explanation_has_the_runs_links_and_attention(trained, essays, rows):
     found = cli(
         "explain", trained / "run", "--corpus", essays, "--id", rows[4]["id"], "--out", "page.html"
     )
     [document] = found["documents"]
-    [row] = np.flatnonzero(
-        (table["document"] == 4) & (table["part"] == "test") & (table["seed"] == 0)
-    )
-    assert document["prediction"] == pytest.approx(table["prediction"][row], abs=1e-4)
-    assert (
-        f"fold {table['fold'][row]} of the run run, which did not train"
-        in Path("page.html").read_text()
-    )
+    assert document["model"] == "The mean of 3 entity models of the run run."
     links = document["links"]
     assert [link["sentence"] for link in links] == list(range(1, len(document["sentences"])))
     assert sum(link["attention"] for link in links) == pytest.approx(1)

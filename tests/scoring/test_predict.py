@@ -67,7 +67,7 @@ def test_every_row_comes_back_in_order_with_its_flags(trained, rows):
     assert (summary["documents"], "metrics" in summary) == (7, False)
     assert [row["id"] for row in found] == [f"n{n}" for n in range(7)]
     assert [row["prediction"] is None for row in found] == [flag == "empty text" for flag in texts]
-    assert found[0]["flags"] == ""
+    assert found[0]["flags"] == "a training text"
     assert all(flag in row["flags"] for flag, row in zip(texts, found, strict=True))
 
 
@@ -160,7 +160,7 @@ def test_labels_are_read_as_the_run_read_them_whatever_is_remembered(rows, small
     assert [row["label"] for row in predict("run", corpus)[1]] == expected
     piped = cli("predict", "run", "--corpus", "-", stdin=corpus.read_text())
     assert [row["label"] for row in piped["rows"]] == expected
-    assert "have seen 30 of these" in invoke("predict", "run", "--fold", 0).stderr
+    assert "leave out 30 training texts" in invoke("predict", "run", "--fold", 0).stderr
     assert "spearman" in cli("score", *reading[:4])["metrics"]
 
 

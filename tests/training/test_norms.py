@@ -51,4 +51,5 @@ def test_predict_raises_both_flags(trained, rows, monkeypatch):
     monkeypatch.setattr(Norms, "closeness", lambda *_: -1)
     assert scorer.predict(rows[0]["text"])[0].flags == (
         "far less coherent than the training texts",
+        "a training text",
     )

@@ -100,6 +100,7 @@ def test_each_trait_has_a_line_and_few_texts_get_one_warning_and_one_bar(result,
     assert [line.split(":")[0] for line in lines] == [f"Against {name}" for name in NAMES]
     assert ", macro_f1 " in lines[2]
     assert said.stderr.count("With under 20 labelled texts") == 1
+    assert "[" not in lines[0]  # no interval
     assert "\x1b[A" not in invoke("explain", result["run"], "--corpus", few).stderr  # a nested bar
 
 
