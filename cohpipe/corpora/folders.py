@@ -212,7 +212,9 @@ def _why_skipped(file: _File) -> str:
         return "describes the folder"
     if os.path.isdir(file.where):  # noqa: PTH112 (Path's raises on a name that is too long)
         return "a folder that cannot be opened; check its permissions"
-    return "a zip; unpack it" if file.path.suffix.lower() == ".zip" else f"none of {DOCUMENTS}"
+    if file.path.suffix.lower() == ".zip":
+        return "a zip; unpack it"
+    return f"its kind is none of {DOCUMENTS}"
 
 
 def _texts(files: Sequence[_File], root: Path, spec: CorpusSpec) -> list[tuple[str, str]]:

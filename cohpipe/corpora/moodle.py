@@ -8,10 +8,10 @@ SUBMISSION = re.compile(r"([^/]+)_([0-9]+)_assignsubmission_[a-z]*_?/?")
 
 
 def writer_of(id_: str) -> tuple[str, str]:
-    """The name to show for a document, and its file's own name if that is not part of it."""
+    """The name to show for a document, and what tells it from those of the same name."""
     id_ = unicodedata.normalize("NFC", id_)  # macOS takes accents apart
     found = _submission(id_)
-    return (found[1], id_[found.end() :]) if found else (id_, "")
+    return (found[1], f"no. {found[2]}, {id_[found.end() :]}") if found else (id_, "")
 
 
 def writer_key(id_: str) -> str:

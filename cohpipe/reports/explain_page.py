@@ -24,16 +24,17 @@ class TextView:
         self.explanation = explanation
         self.scores = feedback.shown_scores(explanation)
         self.scored = explanation.prediction is not None
+        self.judged = self.scored and len(explanation.sentences) > 1  # enough to say it is sound
         self.title = "Grade" if explanation.grade is not None else "Score"
         self.name, self.file = writer_of(explanation.id)
         self.label = feedback.shown_label(explanation)
-        self.places = feedback.places(explanation, most) if self.scored else []
+        self.places = feedback.places(explanation, most)
         self.non_prose = marked_text.non_prose_count(explanation)
 
     def row(self, link: str) -> IndexRow:
         explanation = self.explanation
         opening = " ".join(" ".join(explanation.sentence_texts[:3]).split())
-        judged = self.scored and explanation.checked
+        counted = explanation.checked and (self.judged or self.places)
         return IndexRow(
             name=self.name,
             file=self.file,
@@ -43,7 +44,7 @@ class TextView:
             label=self.label,
             parts=explanation.parts,
             sentences=len(explanation.sentences),
-            faults=[place.title for place in self.places] if judged else None,
+            faults=[place.title for place in self.places] if counted else None,
             flags=explanation.flags,
             caution=explanation.caution,
             model=explanation.model,
@@ -51,7 +52,7 @@ class TextView:
 
     @property
     def strengths(self) -> list[str]:
-        return feedback.strengths(self.explanation) if self.scored else []
+        return feedback.strengths(self.explanation) if self.judged else []
 
     @property
     def paragraphs(self) -> list[marked_text.Paragraph]:

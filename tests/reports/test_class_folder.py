@@ -158,8 +158,8 @@ def test_every_file_of_a_moodle_download_has_a_row(small, monkeypatch):
         "index",
     }
     before = index()
-    for row in ("Bo Li essay.doc", "Cy Oz IMG_1.jpg"):
-        assert re.search(f"{row} not scored [– ]*not read: none of .txt", before)
+    for row in ("Bo Li no. 3, essay.doc", "Cy Oz no. 4, IMG_1.jpg"):
+        assert re.search(f"{row} not scored [– ]*not read: its kind is none of .txt", before)
     assert "over the limit of 500 characters" in before
     assert "assignsubmission" not in before
     assert len(cli(*command, "class", "--id", "José Núñez")["documents"]) == 1
