@@ -9,13 +9,14 @@ from cohpipe.corpora import cells, chats
 from cohpipe.corpora.columns import Roles, choose_roles, find_column, match_column, with_columns_of
 from cohpipe.corpora.corpus import ONE_GROUP, Corpus, CorpusSpec, Document, Part, Skipped
 from cohpipe.corpora.labels import Labels, read_labels
-from cohpipe.corpora.notices import counted, listed, log, quoted
+from cohpipe.corpora.notices import UnreadableError, counted, listed, log, quoted
 from cohpipe.corpora.raw import RawCorpus, RawRow, RawTable
 from cohpipe.corpora.scales import group_scales
 from cohpipe.corpora.text import clean_text
 from cohpipe.errors import CohpipeError
 
 NO_GROUP = "(blank)"
+SHORT_ROW = "the row has too few cells, so it may be cut off"
 _PARTS: dict[str, Part] = {
     **dict.fromkeys(("train", "training", "trn"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
@@ -42,8 +43,8 @@ def build_corpus(
     roles = choose_roles(table, spec, need_labels=need_labels, for_scoring=for_scoring)
     if message_asked or chats.holds_chats(table, roles.text):
         table = chats.with_message(table, roles.text, spec.message)
-        source = replace(source, table=table)
-    texts = [clean_text(row.cell(roles.text), row.where) for row in table.rows]
+    table, texts = _read_texts(table, roles.text, for_scoring)
+    source = replace(source, table=table)
     if not for_scoring:
         _require_texts(table, roles, texts)
 
@@ -64,6 +65,29 @@ def build_corpus(
         corpus = _with_traits(corpus, source, roles, texts, traits, for_scoring)
     _warn(corpus, table.skipped)
     return corpus
+
+
+def _read_texts(table: RawTable, column: str, for_scoring: bool) -> tuple[RawTable, list[str]]:
+    """The table with the cause on each row that gives no text, and the texts."""
+    rows, texts = list(table.rows), [""] * len(table.rows)
+    if short := [row.where for row in rows if row.short]:
+        log.warning(
+            "%s has %s with fewer cells than the header (the first: %s). The file may be cut off, "
+            "or a text with a line break may lack its double quotes.",
+            *(table.name, counted(len(short), "row"), short[0]),
+        )
+    for at, row in enumerate(table.rows):
+        if not for_scoring and short == [row.where] and at == len(rows) - 1:
+            rows[at] = replace(row, unread=SHORT_ROW)  # its text or its label may be cut
+            continue
+        try:
+            texts[at] = clean_text(row.cell(column), row.where)
+        except UnreadableError as error:
+            if not for_scoring or len(rows) == 1:
+                raise
+            log.warning("%s", error)
+            rows[at] = replace(row, unread=error.cause)
+    return replace(table, rows=tuple(rows)), texts
 
 
 def _with_traits(
@@ -121,7 +145,8 @@ def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bo
             ratings=labels.ratings[position],
             columns={c: row.cells.get(c, "") for c in table.columns if c not in hidden},
             where=row.where,
-            unread=row.unread,
+            unread=row.unread or (SHORT_ROW if row.short and not text else ""),
+            flags=(SHORT_ROW,) if row.short else (),
         )
         for position, (row, text) in enumerate(zip(table.rows, texts, strict=True))
     )
@@ -132,7 +157,7 @@ def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bo
     skipped = []
     for document, row in zip(documents, table.rows, strict=True):
         if not document.text:
-            skipped.append(Skipped(row.where, row.unread or "empty text"))
+            skipped.append(Skipped(row.where, document.unread or "empty text"))
         elif document.label is None and (roles.label or roles.raters):
             written = cells.tidy(row.cells.get(roles.label or "", ""))
             reason = f"no label: {quoted(written)}" if written else "no label"

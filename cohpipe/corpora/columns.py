@@ -142,6 +142,34 @@ def _mean_words(table: RawTable, column: str) -> float:
 
 
 def _guess_text(table: RawTable, free: list[str]) -> str:
+    """An instruction, or a source that many rows share, is often longer than the texts."""
+    found = _wordiest(table, free)
+    own, others = len(set(_filled(table, found))), [column for column in free if column != found]
+    if 2 * own > len(_filled(table, found)):
+        return found
+    varied = [column for column in others if len(set(_filled(table, column))) >= 2 * own]
+    rivals = [column for column in varied if _may_be_text(table, column)]
+    if own == 1 and (rivals or (varied and cells.name_key(found) not in cells.TEXT_NAMES)):
+        log.info("%s is the same in every row, so it is not taken for the texts.", quoted(found))
+        return _guess_text(table, others)
+    if rivals and cells.name_key(found) != "text":
+        raise CohpipeError(
+            f"Cannot tell which column of {table.name} holds the texts, as {quoted(found)} repeats "
+            f"itself. {_choose(table, '--text-column', rivals)}"
+        )
+    return found
+
+
+def _filled(table: RawTable, column: str) -> list[str]:
+    return [value for row in table.rows if (value := row.cells.get(column, "").strip())]
+
+
+def _may_be_text(table: RawTable, column: str) -> bool:
+    is_about = cells.name_words(column) & _NOT_LABELS - {"model", "student", "column"}
+    return not is_about and _mean_words(table, column) >= 3
+
+
+def _wordiest(table: RawTable, free: list[str]) -> str:
     named = [column for column in free if cells.name_key(column) in cells.TEXT_NAMES]
     if len(named) == 1 and cells.name_key(named[0]) == "text":
         return named[0]

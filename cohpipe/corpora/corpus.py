@@ -49,6 +49,7 @@ class Document:
     columns: Mapping[str, str] = field(default_factory=dict)  # the row's other cells
     where: str = ""  # its place for messages, such as "essays.csv, row 7"
     unread: str = ""  # why there is no text, such as "locked with a password"
+    flags: tuple[str, ...] = ()  # reasons to doubt that the text was read whole
 
 
 @dataclass(frozen=True)

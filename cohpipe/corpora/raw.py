@@ -19,6 +19,7 @@ class RawRow:
     cells: Mapping[str, str]
     faults: Mapping[str, str] = field(default_factory=dict)  # harmless until the column is used
     unread: str = ""  # why a document's file gave no text
+    short: bool = False  # whether it has fewer cells than the header
 
     def cell(self, column: str | None) -> str:
         if column is None:

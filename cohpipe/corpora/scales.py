@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
 from cohpipe.corpora.cells import number_text
 from cohpipe.corpora.corpus import ONE_GROUP, CorpusSpec, Document
 from cohpipe.corpora.notices import as_missing, counted, log, quoted
+from cohpipe.corpora.strays import strays
 from cohpipe.errors import CohpipeError
 from cohpipe.scale import Scale
 
@@ -32,14 +33,16 @@ def group_scales(
     given = _given_scale(spec)
     labels: dict[str, list[float]] = defaultdict(list)
     scores: dict[str, list[Placed]] = defaultdict(list)
+    ratings: dict[str, list[Placed]] = defaultdict(list)
     out_of: dict[str, dict[float, str]] = defaultdict(dict)
     for document, top in zip_longest(documents, tops):
         if document.text and isinstance(document.label, float):
             if top:
                 out_of[document.group].setdefault(top, document.where)
             labels[document.group].append(document.label)
-            values = document.ratings if averaged else (document.label,)
-            scores[document.group] += [(v, document.where) for v in values if v is not None]
+            rated = [(each, document.where) for each in document.ratings if each is not None]
+            scores[document.group] += rated if averaged else [(document.label, document.where)]
+            ratings[document.group] += rated
 
     scales = {}
     for group, placed in scores.items():
@@ -48,9 +51,10 @@ def group_scales(
         if scale := given or known.get(group):
             _refuse_outside(placed, scale, spec)
         else:
+            _refuse_strays(placed, max(out_of[group], default=0), spec)
+            _refuse_strays(ratings[group], max(out_of[group], default=0), spec)
             scale = infer_scale([*(value for value, _ in placed), *out_of[group]])
             tell("Inferred the scale%s: %s. --scale sets another.", whose, _described(scale))
-            _warn_of_outliers(placed, spec)
         if between := sum(abs(scale.nearest(x) - x) > 1e-6 * scale.step for x in labels[group]):
             tell(
                 "The scale%s has no point for %s. Training uses labels as they are; "
@@ -127,22 +131,16 @@ def _refuse_outside(placed: Sequence[Placed], scale: Scale, spec: CorpusSpec) ->
             )
 
 
-def _warn_of_outliers(placed: Sequence[Placed], spec: CorpusSpec) -> None:
-    """Codes such as 99 sit beyond a gap much wider than the range of the real scores."""
-    distinct = sorted({value for value, _ in placed})
-    if len(distinct) < 3:
-        return
-    below, above = max(pairwise(distinct), key=lambda pair: pair[1] - pair[0])
-    sides = [p for p in placed if p[0] <= below], [p for p in placed if p[0] >= above]
-    few, most = sorted(sides, key=len)
-    usual = {value for value, _ in most}
-    low, high = min(usual), max(usual)
-    if len(usual) > 1 and above - below > (2 if len(usual) > 2 else 10) * (high - low):
-        value, where = few[0]
-        log.warning(
-            "%s: the label %s is far from the others, %s to %s (%s in all). %s",
-            where,
-            *map(number_text, (value, low, high)),
-            counted(len(few), "such label"),
-            as_missing(number_text(value), spec.missing_labels),
+def _refuse_strays(placed: Sequence[Placed], top: float, spec: CorpusSpec) -> None:
+    """No label up to `top`, the 5 of `3 / 5`, is a stray."""
+    values = [value for value, _ in placed]
+    if odd := {value for value in strays(values) if not 0 < value <= top}:
+        found = [pair for pair in placed if pair[0] in odd]
+        usual = infer_scale([value for value in values if value not in odd])
+        (value, where), more = found[0], len(found) - 1
+        raise CohpipeError(
+            f"{where}: the label {number_text(value)} is far from the others, which run from "
+            f"{_described(usual)}.{f' Rows like it: {more:,} more.' * (more > 0)} Correct it. "
+            f"{as_missing(number_text(value), spec.missing_labels)} "
+            "If it is right, state the scale with --scale MIN,MAX,STEP."
         )

@@ -9,7 +9,7 @@ from cohpipe import limits
 from cohpipe.corpora.notices import UnreadableError, log, quoted
 from cohpipe.errors import CohpipeError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman"
 _SIGNATURES = {
     b"PK\x03\x04": ("an Office file or a zip", "Give it its extension: .docx, .xlsx or .zip."),
     b"%PDF-": ("a PDF", "Give it the extension .pdf."),
@@ -56,24 +56,23 @@ def refuse_misnamed(content: bytes, name: str, expected: str, own: bytes = b"") 
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> FileText:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
     refuse_misnamed(content, name, "text")
     if encoding:
-        text, notice = _decode_as(content, name, encoding), f"read as {encoding}."
-    # The library takes emoji and punctuation for mess, and would rank cp1252 above sound UTF-8.
-    elif matches := from_bytes(content, cp_isolation=_ENCODINGS, threshold=10):
-        best = min(matches, key=lambda each: each.encoding != "utf_8" or "\0" in str(each))
-        text, encoding = str(best), best.encoding.replace("_", "-")
-        notice = f"not UTF-8, so read as {encoding}. If letters look wrong, give --encoding."
+        notice = f"read as {encoding}."
     else:
-        raise UnreadableError(
-            name,
-            "not text in UTF-8, UTF-16, UTF-32 or cp1252",
-            "Name its encoding with --encoding, such as mac-roman or cp1251, or save it as UTF-8.",
+        found = detect(
+            content,
+            max_bytes=len(content) + 1,
+            compat_names=False,
+            include_encodings=_ENCODINGS.split(),
         )
+        encoding = found["encoding"] or "utf-8"  # none for a text with control characters
+        notice = f"not UTF-8, so read as {encoding}. If letters look wrong, give --encoding."
+    text = _decode_as(content, name, encoding)
     _refuse_binary(text, name, least=4)
-    is_usual = re.fullmatch("utf.?8(.sig)?", encoding, re.IGNORECASE)
+    is_usual = re.fullmatch("ascii|utf.?8(.sig)?", encoding, re.IGNORECASE)
     return FileText(_unix_lines(text.lstrip("\ufeff")), () if is_usual else (notice,))
 
 
@@ -116,9 +115,8 @@ def _decode_as(content: bytes, name: str, encoding: str) -> str:
             "cp1252, mac-roman, cp1251 or gb18030."
         ) from None
     except UnicodeError as error:
-        raise UnreadableError(
-            name, f"not text in {encoding} ({error})", "Give another --encoding, or leave it out."
-        ) from error
+        fix = "Name its encoding with --encoding, such as cp1252 or cp1251, or save it as UTF-8."
+        raise UnreadableError(name, f"not text in {encoding} ({error})", fix) from error
 
 
 def _refuse_binary(text: str, where: str, least: int) -> None:

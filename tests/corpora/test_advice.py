@@ -23,13 +23,14 @@ def scored(*labels):
     [
         (scored(1, 2, 3, "OT", "$ick day"), {}, "missing-labels", [1, 2, 3, None, None]),
         (scored(1, 2, -9, 99), {"scale": "1,5,1"}, "missing-labels", [1, 2, None, None]),
+        (scored(1, 2, 3, -1), {}, "missing-labels", [1, 2, 3, None]),
         (scored("a", "b", "c?"), {"label_order": "a,b"}, "missing-labels", ["a", "b", None]),
         (scored(1, 2, "OT"), {}, "task", ["1", "2", "OT"]),
         (scored("3-May", "4-May"), {}, "task", ["3-May", "4-May"]),
         ("text,Flow mark,Syntax\nOne.,1,2\nTwo.,3,4\n", {}, "label-column", [1, 3]),
         (f'"{LONG}",why,score\nOne two three four.,Five six seven.,2\n', {}, "text-column", [2]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_following_the_flags_in_errors_ends_in_a_corpus(tmp_path, content, flags, follow, labels):
     (path := tmp_path / "a.csv").write_text(content)
@@ -53,7 +54,7 @@ def test_no_flag_is_offered_that_could_not_work(read):
 
 def test_an_encoding_that_is_not_found_can_be_named(read):
     content = json.dumps({"text": "Le garçon a très bien écrit."}, ensure_ascii=False) + "\n"
-    with pytest.raises(CohpipeError, match="--encoding, such as mac-roman"):
-        read(content.encode("mac-roman"), "a.json")
-    corpus = read(None, "a.json", encoding="mac-roman")
+    with pytest.raises(CohpipeError, match="--encoding, such as"):
+        read(content.encode("utf-32-be"), "a.json")
+    corpus = read(None, "a.json", encoding="utf-32-be")
     assert corpus.documents[0].text == "Le garçon a très bien écrit."

@@ -87,9 +87,9 @@ def test_the_encoding_of_files_in_a_folder_is_printed_and_can_be_set(read, hande
     caplog.set_level(logging.INFO, "cohpipe")
     text = "The café’s owner opens early and closes late."
     name = handed_in({"mac.txt": text.encode("mac-roman")})
-    assert "cafŽÕs" in read(None, name).documents[0].text
-    assert "mac.txt: not UTF-8, so read as cp1252" in caplog.text
-    assert read(None, name, encoding="mac-roman").documents[0].text == text
+    assert read(None, name).documents[0].text == text
+    assert "mac.txt: not UTF-8, so read as mac-roman" in caplog.text
+    assert "cafŽÕs" in read(None, name, encoding="cp1252").documents[0].text
     with pytest.raises(CohpipeError, match="is not an encoding"):
         read(None, name, encoding="roman-ish")
 

@@ -18,13 +18,56 @@ def test_a_missing_label_is_reported_and_the_row_kept(read):
     assert [s.where[-5:] for s in corpus.skipped] == ["row 4"]
 
 
-def test_a_code_of_99_is_refused_or_warned_of(read, caplog):
+def test_a_code_of_99_is_refused_until_it_is_explained(read):
     content = scored("1 2 5 99 3")
     with pytest.raises(CohpipeError, match=r"row 5.*--missing-labels"):
         read(content, scale=(1, 5, 1))
-    read(content)
-    assert "row 5: the label 99 is far" in caplog.text
+    with pytest.raises(CohpipeError, match=r"row 5: the label 99 .* 1 to 5.*--scale"):
+        read(content)
     assert read(content, missing_labels=("99.0",)).scales["all"] == Scale(1, 5, 1)
+    assert read(content, scale=(0, 100, 1)).documents[3].label == 99
+
+
+MARKS = "1 2 2.5 3 3 3 3.5 4 4 5 " * 4
+PERCENT = " ".join(map(str, range(55, 96))) + " "
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        *((MARKS, odd) for odd in ("35", "45", "-1", "9", "-35", "99 999", "-99 99", "99 " * 15)),
+        *((PERCENT, odd) for odd in ("850", "999", "-1")),
+        ("0 1 " * 20, "9"),
+    ],
+)
+def test_a_slip_or_a_code_is_refused_with_its_row(read, usual, odd):
+    row, first = len(usual.split()) + 2, odd.split()[0]
+    with pytest.raises(CohpipeError, match=f"row {row}: the label {first} is far"):
+        read(scored(usual + odd))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        PERCENT + "0 12",
+        "1 " * 60 + "2 2 2 5",
+        "1 2 " * 20 + "9 10 " * 5,
+        "1 2 3 5 8 13 " * 6 + "20 40 100",
+        "-1 0 1 " * 12,
+        "-3 -1 0 1 2 3 " * 6,
+        "1/20 2/20 3/20 " * 12 + "19/20",
+        " ".join(f"{1 / n:.3f}" for n in range(1, 99, 2)),
+    ],
+    ids=["zero", "skewed", "two-humps", "growing", "signs", "centred", "out-of", "long-tail"],
+)
+def test_honest_labels_are_taken_however_uneven(read, labels):
+    assert None not in [each.label for each in read(scored(labels)).documents]
+
+
+def test_a_raters_code_is_refused_beside_a_sound_label(read):
+    content = "text,score,a\nOne.,1,1\nTwo.,2,2\nThree.,3,3\nFour.,3,99\n"
+    with pytest.raises(CohpipeError, match="row 5: the label 99"):
+        read(content, label_column="score", rater_columns=("a",))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +126,7 @@ def test_two_candidates_for_the_label_are_not_guessed_between(read):
 
 def test_scoring_takes_empty_texts_and_unreadable_labels(read):
     assert read(scored("1 2 OT"), for_scoring=True).task is None
-    blank = read("id,text\n1,\n2,\u200b\n", for_scoring=True, encoding="utf-8")
+    blank = read("id,text\n1,\n2,\u200b\n", for_scoring=True)
     assert [d.text for d in blank.documents] == [""] * 2
     with pytest.raises(CohpipeError, match="empty"):
         read("id,text\n1,\n")

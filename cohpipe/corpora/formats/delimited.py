@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from cohpipe.corpora.cells import ID_NAMES, expected_names, is_score, name_key
@@ -47,8 +48,7 @@ def read_delimited(text: str, name: str, expected: Collection[str], usual: str =
         log.info("%s has row names, as R writes them. They are the first column.", name)
         has_id = any(name_key(cell) in ID_NAMES for cell in lines[0].cells)
         lines[0] = Line(1, ["row" if has_id else "id", *lines[0].cells])
-    _check_widths(name, lines, expected)
-    return grid_table(name, lines, expected)
+    return grid_table(name, _check_widths(name, lines, expected), expected)
 
 
 def sniff_header(text: str, expected: Collection[str]) -> Line | None:
@@ -155,7 +155,8 @@ def _parse(
     if fault:
         raise CohpipeError(
             f"{name}, line {last + 1}: a cell opens with a double quote that is not closed at "
-            f"the cell's end, so rows would run together. {_QUOTING}"
+            f"the cell's end, so rows would run together. {_QUOTING} If this is the last row, the "
+            "file may be cut off: fetch it again."
         ) from fault
     return lines
 
@@ -171,11 +172,12 @@ def _unquoted(text: str, expected: Collection[str], *, surely: bool) -> list[Lin
     return lines
 
 
-def _check_widths(name: str, lines: list[Line], expected: Collection[str]) -> None:
-    """A cell past the header means that a separator inside a text has shifted the row."""
+def _check_widths(name: str, lines: list[Line], expected: Collection[str]) -> list[Line]:
+    """A cell past the header means that a separator inside a text has shifted the row. Rows
+    that end early are marked."""
     header = find_header(list(islice((x for x in lines if x.filled), HEADER_SEARCH_ROWS)), expected)
     if header is None:
-        return
+        return lines
     width = len(header.cells)
     for line in lines[header.number :]:
         if any(cell.strip() for cell in line.cells[width:]):
@@ -186,11 +188,4 @@ def _check_widths(name: str, lines: list[Line], expected: Collection[str]) -> No
                 f"{width}. A text or a decimal number may hold the separator. {_QUOTING}"
                 + (names if is_first else "")
             )
-    if short := [x for x in lines[header.number :] if x.filled and len(x.cells) < header.filled]:
-        log.warning(
-            "%s, row %d has fewer cells than the header (%d such rows). The missing cells are "
-            "read as empty. If a text holds a line break, put it in double quotes.",
-            name,
-            short[0].number,
-            len(short),
-        )
+    return [replace(x, short=True) if len(x.cells) < header.width else x for x in lines]

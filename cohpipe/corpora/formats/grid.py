@@ -17,6 +17,7 @@ class Line:
     number: int  # as a spreadsheet counts rows
     cells: Sequence[str]
     faults: Mapping[int, str] = field(default_factory=dict)
+    short: bool = False  # in a CSV, whether it ends before the header does
 
     @property
     def filled(self) -> int:
@@ -88,6 +89,7 @@ def grid_table(name: str, lines: Sequence[Line], expected: Collection[str]) -> R
             f"{name}, row {line.number}",
             {c: line.cells[i] if i < len(line.cells) else "" for i, c in columns.items()},
             {columns[i]: fault for i, fault in line.faults.items() if i in columns},
+            short=line.short,
         )
         for line in body
         if line.number not in again
