@@ -3,9 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from cohpipe.errors import CohpipeError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Work = TypeVar("Work")
 Done = TypeVar("Done")
@@ -52,7 +55,22 @@ def fastest_precision(device: str) -> Literal["float32", "bfloat16"]:
     else:
         capabilities = torch.cpu.get_capabilities()
         native = bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        native = native and multiplies(torch.nn.functional.linear, "bfloat16")
     return "bfloat16" if native else "float32"
+
+
+def multiplies(linear: "Callable[[Tensor, Tensor], Tensor]", dtype: str = "float32") -> bool:
+    """Whether a kernel gives rows @ weight.T. The processor's flags do not show that this build
+    of torch, or this virtual machine, can run it."""
+    import torch
+
+    rows, weight = torch.randn(2, 64, 64, generator=torch.Generator().manual_seed(0))
+    try:
+        found = linear(*(each.to(getattr(torch, dtype)) for each in (rows, weight)))
+    except (RuntimeError, AttributeError, TypeError):  # it fails, is gone or has changed
+        return False
+    exact = rows @ weight.T
+    return bool((found - exact).norm() < 0.05 * exact.norm())
 
 
 def has_int8() -> bool:

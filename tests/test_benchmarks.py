@@ -13,7 +13,7 @@ from tests.support.commands import invoke, write_csv
 def in_this_process(folder, *arguments):
     if arguments[0] == "-c":
         return ""
-    result = invoke(*arguments[2:])
+    result = invoke(*arguments[2:], *["--method=flow"] * ("score" in arguments))
     assert result.exit_code == 0, result.output
     return result.stdout
 

@@ -51,7 +51,7 @@ def test_the_run_scores_new_text_as_it_did(expected):
 
 def test_todays_keys_find_the_cache(expected):
     """With the splitter's and the tagger's versions of constraints.txt, which are in the keys."""
-    done = cohpipe.preprocess(expected["texts"], recipe="tiny", layers=[1])
+    done = cohpipe.preprocess(expected["texts"], recipe="tiny", layers=[1], settings={"rules": 1})
     assert [step.computed for step in done.steps.values()] == [0, 0, 0, 0]
 
 

@@ -6,9 +6,11 @@ from importlib import metadata
 from typing import Any
 
 from cohpipe.errors import CohpipeError
-from cohpipe.hardware import cores, fastest_precision, int8_is_fastest, resolve_device
-from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
+from cohpipe.hardware import cores, resolve_device
+from cohpipe.preprocessing.encoding.precision import fastest
+from cohpipe.preprocessing.encoding.pretrained import encoder_of, is_folder, is_offline
 from cohpipe.preprocessing.language.tools import tool_status
+from cohpipe.preprocessing.steps.encode import at_scorers_commit
 from cohpipe.settings.loading import load_recipe, shipped
 from cohpipe.settings.recipe import Recipe
 
@@ -39,7 +41,7 @@ def doctor(*, offline: bool) -> dict[str, Any]:
         "python": platform.python_version(),
         "packages": {name: _version(name) for name in _PACKAGES},
         "device": resolve_device("auto"),
-        "precision": "int8" if int8_is_fastest("auto") else fastest_precision("auto"),
+        "precision": fastest("auto", int8=True),
         "cores": cores(),
         "recipes": recipes,
     }
@@ -55,8 +57,9 @@ def _version(package: str) -> str | None:
 def _encoder_status(recipe: Recipe, offline: bool) -> tuple[bool, str]:
     import huggingface_hub as hub
 
+    recipe = at_scorers_commit(recipe)
     try:
-        revision = resolve_revision(recipe, fetch=False)
+        revision = encoder_of(recipe).commit(fetch=False)
         if is_folder(recipe.encoder) or any(
             isinstance(hub.try_to_load_from_cache(recipe.encoder, name, revision=revision), str)
             for name in _WEIGHTS
@@ -65,15 +68,16 @@ def _encoder_status(recipe: Recipe, offline: bool) -> tuple[bool, str]:
     except CohpipeError as error:
         if is_folder(recipe.encoder):
             return False, str(error)
+    if is_offline():
+        return False, f"It is not on this machine. {encoder_of(recipe).how_to_get()}"
     if offline:
         return False, "It is not on this machine; it is fetched on first use."
     try:
-        hub.get_hf_file_metadata(
-            hub.hf_hub_url(recipe.encoder, "config.json"), timeout=_WAIT_SECONDS
-        )
+        address = hub.hf_hub_url(recipe.encoder, "config.json", revision=recipe.revision or None)
+        hub.get_hf_file_metadata(address, timeout=_WAIT_SECONDS)
     except Exception as error:  # the hub and its HTTP client share no base class
         return False, (
             f"It is not on this machine, and huggingface.co does not give it "
-            f"({type(error).__name__}). Download it elsewhere and give --encoder its folder."
+            f"({type(error).__name__}). {encoder_of(recipe).how_to_get()}"
         )
     return True, "It is reachable, and is fetched on first use."

@@ -66,7 +66,7 @@ def fit(request: Request, out: Path, examples: int) -> Fit:
 
     def scorer(passages: list[list[str]]) -> Sequence[tuple[float, Collection[int]]]:
         plain = [Passage.of(each, [0] * len(each), ["paragraph"] * len(each)) for each in passages]
-        return [(each.score, dict(each.faults())) for each in judge(plain, pipeline.encoder)]
+        return [(v.score or 0.0, dict(v.faults())) for v in judge(plain, pipeline.encoder)]
 
     trials = draw_trials(parts["test"], min(examples // EXAMPLES_FOR_A_TRIAL, MOST_TRIALS))
     found = outcomes(trials, scorer) if trials else {}

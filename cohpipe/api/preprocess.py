@@ -10,7 +10,7 @@ def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     corpus = request.read()
     ready = request.method == "ready"
-    plan = request.ready_plan(corpus) if ready else request.plan(corpus=corpus)
+    plan = request.ready_plan() if ready else request.plan(corpus=corpus)
     wanted = ("pool", "parts") if ready else ("pool",)
     return corpus, fill_cache(plan, items_of(corpus), request.execution, wanted=wanted)
 

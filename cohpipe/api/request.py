@@ -32,7 +32,7 @@ class Request:
     data: Any = None  # texts in memory, in place of a path in `spec`
     labels: Any = None
     fallback: CorpusSpec | None = None  # remembered columns, which yield to those of a run
-    method: Method | None = None  # None: the ready scorer, if there is one for the encoder
+    method: Method | None = None  # None: the ready scorer
     of_heads: frozenset[str] = frozenset()  # the settings that the command's heads declare
 
     @property
@@ -89,12 +89,15 @@ class Request:
         texts = None if corpus is None else [each.text for each in corpus.documents]
         return make_plan(self.load_recipe(window), self.cache, self.execution.device, wanted, texts)
 
-    def ready_plan(self, corpus: Corpus | None = None) -> Plan:
-        """For the ready scorer, which reads every text on today's rules unless told otherwise."""
-        dated = self.with_settings(rules="2") if self.load_recipe().rules == "auto" else self
-        texts = None if corpus is None else [each.text for each in corpus.documents]
-        plan = dated.plan(wanted=["parts"], corpus=corpus)  # first, as it pins the encoder's commit
-        return plan.including(["pool"], self.execution.device, texts)
+    def ready_plan(self) -> Plan:
+        return self.scoring_plan("parts", "pool")  # `parts` first, as it pins the encoder's commit
+
+    def scoring_plan(self, *steps: str) -> Plan:
+        """With no run to record them, settings are decided as if the cache were empty."""
+        plan = Plan(self.load_recipe(), None)
+        for step in steps:
+            plan = plan.including([step], self.execution.device)
+        return replace(plan, root=self.cache)
 
 
 def anchored(spec: CorpusSpec) -> CorpusSpec:

@@ -1,12 +1,12 @@
 """score."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cohpipe.api.against_labels import correlation
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Corpus, Document
+from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.steps.parts import no_scorer
-from cohpipe.progress import log
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
 from cohpipe.reports.summary import Metrics
 from cohpipe.scoring.free import FreeScorer
@@ -23,19 +23,18 @@ class Scored:
 
 def score(request: Request) -> Scored:
     corpus = request.read(for_scoring=True)
-    predictions = free_scorer(request, corpus).predict(corpus.documents)
+    predictions = free_scorer(request).predict(corpus.documents)
     rows = [score_row(*pair) for pair in zip(corpus.documents, predictions, strict=True)]
     return Scored(rows, predictions, correlation(corpus, predictions))
 
 
 def free_scorer(request: Request, corpus: Corpus | None = None) -> FreeScorer:
-    """Only the texts of `corpus` can keep flow on the rules that an older cache has them on."""
-    if request.method is None and not scorer_for(recipe := request.load_recipe()):
-        log.warning(
-            "%s Scoring by flow, which sees little of order. %s", no_scorer(recipe), HOW_TO_FIT
+    if request.method != "flow" and not scorer_for(recipe := request.load_recipe()):
+        raise CohpipeError(
+            f"{no_scorer(recipe)} {HOW_TO_FIT} Or ask for --method flow, which needs no scorer, "
+            "but sees little of order and agrees poorly with people."
         )
-        request = replace(request, method="flow")
-    plan = request.plan(corpus=corpus) if request.method == "flow" else request.ready_plan(corpus)
+    plan = request.scoring_plan("pool") if request.method == "flow" else request.ready_plan()
     return load_free(plan, request.execution.device)
 
 

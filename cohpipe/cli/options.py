@@ -63,7 +63,7 @@ _corpus_flags = together(
 method_flag = click.option(
     "--method",
     type=click.Choice(["ready", "flow"]),
-    help="With no run. Default: ready, if there is a ready scorer for the encoder.",
+    help="With no run. Default: ready. flow needs no scorer, but sees little of order.",
 )
 model_flags = together(
     click.option("--fold", type=click.IntRange(min=0), help="Use only this fold's model, from 0."),

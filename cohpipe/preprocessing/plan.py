@@ -38,7 +38,7 @@ class Plan:
                     "of the sentences. In a shuffle test, take another head"
                     + (", or --window sentence." if name == "encode" else ".")
                 )
-        recall = CacheRecall(self.root, recipe, texts)
+        recall = CacheRecall(self.root, recipe.on_its_rules(), texts)
         for name in lineage(wanted, recipe):
             if name not in settled:
                 recipe = STEPS[name].settle(recipe, recall, device)

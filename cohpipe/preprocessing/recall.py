@@ -38,14 +38,11 @@ class CacheRecall:
         by_value: dict[Any, list[_Cached]] = {}
         for each in self._cached:
             relevant = setting in each.settings and where.items() <= each.recipe.items()
-            if relevant and (not serving or (self._texts is not None and self._served(each))):
+            if relevant and (not serving or self._serves_most(each)):
                 by_value.setdefault(each.settings[setting], []).append(each)
         if len(by_value) < 2:
             return list(by_value)
-        merits = {
-            value: max(self._merit(each, setting) for each in folders)
-            for value, folders in by_value.items()
-        }
+        merits = {value: max(map(self._merit, folders)) for value, folders in by_value.items()}
         return [value for value, merit in merits.items() if merit == max(merits.values())]
 
     @cached_property
@@ -62,25 +59,24 @@ class CacheRecall:
 
     @cached_property
     def _corpus(self) -> set[str]:
-        return {document_key(text) for text in self._texts or ()}
+        return {document_key(text) for text in self._texts or () if text}
 
     def _served(self, cached: _Cached) -> int:
         return len(cached.documents if self._texts is None else cached.documents & self._corpus)
 
-    def _merit(self, cached: _Cached, setting: str) -> tuple[int, ...]:
+    def _serves_most(self, cached: _Cached) -> bool:
+        return 2 * self._served(cached) > len(self._corpus)
+
+    def _merit(self, cached: _Cached) -> tuple[int, ...]:
         """First the documents that it spares a large model, then any work, then mere kinship."""
-        served, fits = self._served(cached), self._fits(cached, setting)
+        served, fits = self._served(cached), self._fits(cached)
         slow = any(STEPS[name].slow for name in cached.steps)
         saved = served * fits
         return saved * slow, saved * len(cached.steps), served, fits, len(cached.documents)
 
-    def _fits(self, cached: _Cached, setting: str) -> bool:
-        """Whether it agrees with the recipe wherever that is not open.
-
-        Settings that were added along with `setting` follow from it, so they are open too.
-        """
+    def _fits(self, cached: _Cached) -> bool:
+        """Whether it agrees with the recipe wherever that is not open."""
         asked: dict[str, object] = {}
         for step in (STEPS[name] for name in cached.steps):
             asked |= {**step.later, **step.key_settings(self._recipe)}
-            asked |= dict.fromkeys(step.later, "") if setting in step.later else {}
         return all(value in (*OPEN, cached.settings.get(name)) for name, value in asked.items())

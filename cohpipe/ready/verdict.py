@@ -56,7 +56,10 @@ class Verdict:
         return [float(each.mean()) if len(each) else USUAL_LOG_ODDS for each in judged]
 
     @property
-    def score(self) -> float:
+    def score(self) -> float | None:
+        """None if fewer than two sentences were judged, as coherence lies between sentences."""
+        if (~np.isnan(self.chances)).any(1).sum() < 2:
+            return None
         return math.prod(part for part in self.parts.values() if part is not None)
 
     def placed(self, places: Sequence[int], sentences: int) -> "Verdict":
@@ -66,6 +69,12 @@ class Verdict:
         chances[places], faulty[places] = self.chances, self.faulty
         others[places] = np.array([*places, -1])[self.others]
         return Verdict(chances, faulty, others)
+
+    def of_first_alone(self) -> "Verdict":
+        """Only what can be said of the first sentence with no other beside it."""
+        kept = np.zeros(self.chances.shape, bool)
+        kept[0] = [part == "fluency" for part in KINDS.values()]
+        return Verdict(np.where(kept, self.chances, np.nan), self.faulty & kept, self.others)
 
     def faults(self) -> list[tuple[int, str]]:
         """(sentence, kind), one at most for each sentence: a garbled one seems off-topic too."""

@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
+from cohpipe.corpora.lexicon import english_words
 from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.runs.norms import Norms
 from cohpipe.runs.run import Run
@@ -13,20 +16,11 @@ from cohpipe.store.formats import Record
 EMPTY = "empty text"
 NO_PROSE = "no prose, only markup, code or tables"
 
-# Running English text is about two fifths such words. Few are common in any other language.
-_FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """the and of to that it is are be been were for with you your they their them this these
-        not but have has had can could would should will if or from by at my we our he she his her
-        what when which who there because about more than some into out up just like how then its
-        all very one said""",
-    )
-)
 # Stand-ins for names (@CAPS1, Generic_Name), handles and addresses belong to no language.
 _NO_LANGUAGE = re.compile(r"[@#]\w+|\b[^\W_]++_\w+|\b(?:https?://|www\.)\S+")
-_ENGLISH_SHARE = 0.1
-_FEWEST_WORDS = 12  # fewer say too little about their language
+_PLAINLY_ENGLISH = 0.8  # with this share of English words, a text spares us loading the model
+_ODDS = 10  # of another language against English; terse English reaches 3 and more
+_SAMPLE = 10_000  # characters
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,9 @@ def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tu
             found.append("unlike the training texts in subject")
         if usual.norms.disjointed(pooled["sentences"]):
             found.append("far less coherent than the training texts")
-    if len(sentences) == 1 and not (usual and usual.single_sentences):
+    if not prose.body_count:
+        found.append("no prose, only headings")
+    if prose.body_count == 1 and not (usual and usual.single_sentences):
         found.append("one sentence")
     if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):
         found.append("mostly repeated sentences")
@@ -68,10 +64,17 @@ def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tu
 
 
 def _is_english(text: str) -> bool:
-    named = _NO_LANGUAGE.sub(" ", text)
+    named = _NO_LANGUAGE.sub(" ", text[:_SAMPLE])
     words = re.findall(r"[^\W\d_]+", named.casefold())
-    letters = "".join(words)
-    if 2 * sum(map(str.isascii, letters)) <= len(letters) and (letters or named == text):
-        return False
-    common = sum(word in _FUNCTION_WORDS for word in words)
-    return len(words) < _FEWEST_WORDS or common >= _ENGLISH_SHARE * len(words)
+    known = english_words("lexicon", names=False)
+    if sum(word in known for word in words) >= _PLAINLY_ENGLISH * len(words):
+        return True
+    chances = dict(_identifier().rank(named))
+    return bool(max(chances.values()) <= _ODDS * chances["en"])
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

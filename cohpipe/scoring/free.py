@@ -48,8 +48,10 @@ class FreeScorer:
         if prose and reading.verdict:
             score, parts = reading.verdict.score, reading.verdict.parts
         elif prose and reading.pooled:
-            score, parts = free_score(prose.sentences, reading.pooled), {}
+            score = free_score(prose.sentences, reading.pooled) if prose.body_count > 1 else None
+            parts = {}
         else:
             unjudged = dict.fromkeys(PARTS if self._ready else ())
             return Prediction(name, flags=(reading.why_unscored,), parts=unjudged)
-        return Prediction(name, score, score, flags=flags(prose, None), parts=parts)
+        raised = (*reading.document.flags, *flags(prose, None))
+        return Prediction(name, score, score, flags=raised, parts=parts)

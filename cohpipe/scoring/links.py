@@ -31,8 +31,8 @@ def flows(sentences: Sequence[str], pooled: Record) -> Floats:
 
 
 def free_score(sentences: Sequence[str], pooled: Record) -> float:
-    """The mean flow. One sentence has no link, and gets 0."""
-    return float(flows(sentences, pooled).mean()) if len(pooled["carried"]) else 0.0
+    """The mean flow of two or more sentences."""
+    return float(flows(sentences, pooled).mean())
 
 
 def link_strengths(sentences: Sequence[str], pooled: Record) -> Floats:

@@ -1,16 +1,18 @@
 """Texts to features and verdicts, a chunk at a time, with nothing written."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from cohpipe import limits
 from cohpipe.corpora.corpus import Document
+from cohpipe.corpora.notices import UnreadableError
 from cohpipe.preprocessing.annotations import Parse
 from cohpipe.preprocessing.items import Item, chunks
 from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.preprocessing.pipeline import OpenChunk, Pipeline
 from cohpipe.preprocessing.steps.split import prose_of
-from cohpipe.progress import progress
+from cohpipe.progress import log, progress
 from cohpipe.ready.verdict import Verdict
 from cohpipe.scoring.flags import EMPTY, NO_PROSE
 from cohpipe.store.formats import Record
@@ -40,23 +42,41 @@ def read_chunks(
     other `inputs` join the pooled features."""
     most = pipeline.plan.recipe.shard_documents
     with progress("score", len(documents) if len(documents) > 1 else 0, "documents") as advance:
-        for some in chunks(documents, lambda document: len(document.text), most):
+        for given in chunks(documents, lambda document: len(document.text), most):
             chunk = pipeline.chunk()
+            some = _within_limit(chunk, given, alone=len(documents) == 1)
             items = [Item(each.text, each.where) for each in some if each.text]
+            proses = prose_of(chunk, items)
             columns: dict[str, Sequence[Any]] = {}
             if "pool" in steps:
                 columns["pooled"] = chunk.features(items, inputs)
             if "parts" in steps:
-                stored = chunk.get("parts", items)
-                columns["verdict"] = [
-                    Verdict(r["chances"], r["faulty"], r["others"]) for r in stored
-                ]
+                columns["verdict"] = [*map(_verdict, chunk.get("parts", items), proses)]
             if "parse" in steps:
                 columns["parse"] = [Parse(**record) for record in chunk.get("parse", items)]
             found: Iterator[dict[str, Any]] = (
                 {"prose": prose}
                 | {name: each[at] for name, each in columns.items() if not prose.empty}
-                for at, prose in enumerate(prose_of(chunk, items))
+                for at, prose in enumerate(proses)
             )
             yield [Reading(each, **next(found)) if each.text else Reading(each) for each in some]
             advance(len(some))
+
+
+def _within_limit(chunk: OpenChunk, documents: list[Document], *, alone: bool) -> list[Document]:
+    """Among others, a text with too many sentences counts as one that could not be read."""
+    kept = list(documents)
+    for at, each in enumerate(documents):
+        if len(each.text) > limits.DOCUMENT_SENTENCES and not alone:
+            try:
+                chunk.fill("split", [Item(each.text, each.where)])
+            except UnreadableError as error:
+                log.warning("%s", error)
+                kept[at] = replace(each, text="", unread=error.cause)
+    return kept
+
+
+def _verdict(stored: Record, prose: Prose) -> Verdict:
+    """A text of nothing but headings is stored as if they were its prose, for the heads' sake."""
+    verdict = Verdict(stored["chances"], stored["faulty"], stored["others"])
+    return verdict if prose.body_count else verdict.of_first_alone()

@@ -1,6 +1,6 @@
 """What the offline stage runs. docs/settings.md describes each setting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from cohpipe.settings.fields import number, ranks
@@ -18,7 +18,7 @@ RULES_1: dict[str, Any] = {"rules": "1", "markup": "none", "verbatim": True}
 class Recipe:
     name: str = "lite"
 
-    # How a text is read: docs/texts.md. "auto" is 2, unless the texts are cached on rules 1.
+    # How a text is read: docs/texts.md. "auto" is 2, but a stored run keeps its own.
     rules: Literal["auto", "1", "2"] = "auto"
     markup: Markup = "auto"
     verbatim: bool = False  # a text without markup goes to the splitter as it stands
@@ -31,7 +31,7 @@ class Recipe:
     parser_model: str = ""
 
     encoder: str = "FacebookAI/roberta-base"
-    revision: str = ""  # "": the commit already in the cache, else the main branch
+    revision: str = ""  # "": that of a cached corpus, else of a ready scorer, else main's
     layers: tuple[int, ...] = ranks()  # counted from 1; none: the last
     lowercase: bool = False
     window: Window = "pair"
@@ -51,3 +51,7 @@ class Recipe:
     batch_subwords: int = number(0)  # 0: chosen for the device
     remembered_windows: int = number(0)  # kept in memory, for texts that come again with an edit
     shard_documents: int = number(128, least=1)
+
+    def on_its_rules(self) -> "Recipe":
+        """With `rules` decided, and all that they imply."""
+        return replace(self, **RULES_1) if self.rules == "1" else replace(self, rules="2")

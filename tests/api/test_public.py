@@ -11,6 +11,7 @@ import cohpipe
 from cohpipe.settings import loading
 from tests.support.commands import cli, write_csv
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DOCS = Path(__file__).parents[2]
 
 
@@ -69,10 +70,10 @@ def test_a_misspelt_argument_is_refused():
 
 @pytest.mark.filterwarnings("ignore::cohpipe.CohpipeWarning")
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_run(page, rows, bert, monkeypatch, capsys):
+def test_the_examples_run(page, rows, monkeypatch, capsys):
     """With a small encoder in place of the default recipe's."""
     stages = Path(shutil.copytree(loading.STAGES, "stages")).resolve()
-    (stages / "preprocess/lite.toml").write_text(f"encoder = '{bert}'")
+    (stages / "preprocess/lite.toml").write_text(f"encoder = '{MINILM}'\nlayers = [4]")
     monkeypatch.setattr(loading, "STAGES", stages)
     write_csv(
         Path("essays.csv"), [{"id": r["id"], "essay": r["text"], "score": r["label"]} for r in rows]

@@ -28,7 +28,9 @@ def test_one_essay_scores_alike_in_every_format(small):
     plain = re.sub("(?m)^#+ ", "", (SAVED / "essay.md").read_text("utf-8"))
     Path("essay/plain.txt").write_text(plain, "utf-8")
     Path("essay/scan.pdf").write_bytes(pdf(SCAN))
-    cli("score", "--corpus", "essay", "--recipe", small, "--out", "scores.jsonl")
+    cli(
+        "score", "--corpus", "essay", "--recipe", small, "--method", "flow", "--out", "scores.jsonl"
+    )
     rows = {row["id"]: row for row in exported("scores.jsonl")}
     scan = rows.pop("scan")
     assert (scan["prediction"], scan["flags"]) == (None, "a scan, with no text")

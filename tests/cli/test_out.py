@@ -115,7 +115,8 @@ def test_redirected_rows_are_utf_8_on_a_cp1252_console(small, monkeypatch):
     stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
     monkeypatch.setattr(sys, "stdout", stream)
     monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
-    monkeypatch.setattr(sys, "argv", ["cohpipe", "score", "--corpus", "a.csv", "--recipe", small])
+    command = ["cohpipe", "score", "--corpus", "a.csv", "--recipe", small, "--method", "flow"]
+    monkeypatch.setattr(sys, "argv", command)
     with pytest.raises(SystemExit, match="0"):
         main()
     assert stream.buffer.getvalue().decode().splitlines()[1].startswith("王1,")

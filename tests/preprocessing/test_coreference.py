@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -96,3 +97,10 @@ def test_a_missing_or_damaged_model_says_what_to_do(essays, small, workdir, monk
     assert "--set coreference_model=FILE" in refusal("preprocess", *flags)
     with pytest.raises(CohpipeError, match=r"Cannot load .*essays\.csv as a Stanza coreference"):
         Resolver(essays, "cpu")
+
+
+def test_a_mention_with_no_words_is_passed_over(model):
+    resolver, text = Resolver(Path(model), "cpu"), "Ann ran and she fell"
+    clusters = [[(0, 1), (2, 2), (3, 4)], [(4, 2), (1, 2)], [(0, 0), (5, 5)]]
+    resolver._model.run = lambda _: SimpleNamespace(span_clusters=clusters)
+    assert resolver(text, [[word.span() for word in WORD.finditer(text)]]) == [[(0, 3), (12, 15)]]

@@ -271,10 +271,3 @@ def test_a_small_experiment_does_not_change_the_precision_of_a_warm_corpus(rows,
     preprocess(rows[:3], "bfloat16")
     preprocess([rows[0], *rows[10:14]], "float32")  # more texts, but only one of the corpus
     assert preprocess(rows[:3], "auto") == preprocess(rows[10:14], "auto") == NOTHING
-
-
-def test_a_small_experiment_does_not_change_the_rules_of_a_warm_corpus(three, rows, workdir):
-    cli("preprocess", *three, "--set", "rules=1")
-    one = write_csv(workdir / "one.csv", rows[:1])
-    cli("preprocess", *three, "--corpus", one, "--set", "rules=2")
-    assert computed(cli("preprocess", *three, "--fresh")) == NOTHING

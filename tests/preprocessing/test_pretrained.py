@@ -13,7 +13,10 @@ def test_the_paper_recipe_on_its_real_weights():
     item = cohpipe.dataset([text], recipe="paper")[0]
     assert (item["sentences"].shape, item["foci"].shape) == ((3, 768), (2, 768))
     assert np.isfinite(item["foci"]).all()
-    assert cohpipe.explain(text, recipe="paper").links[0].focus == ("The old mill", "The mill")
+    assert cohpipe.explain(text, recipe="paper", method="flow").links[0].focus == (
+        "The old mill",
+        "The mill",
+    )
 
 
 @pytest.mark.pretrained

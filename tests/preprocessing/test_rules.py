@@ -10,7 +10,7 @@ import cohpipe
 from cohpipe.preprocessing.language.splitting import TextSplitter
 from cohpipe.runs.run import Run
 from cohpipe.settings.loading import load_recipe
-from tests.support.commands import cli, computed, invoke, refusal, write_csv
+from tests.support.commands import cli, computed, refusal, write_csv
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 PLAIN = "Hives\n\nBees hum & dance. Ants don't.\n\nWax melts."
@@ -68,25 +68,17 @@ def test_training_leaves_out_a_text_with_no_prose(rows, small, workdir):
     assert Run(done["run"]).predictions["document"].max() == 19
 
 
-def test_a_first_release_cache_keeps_its_own_texts_on_rules_1():
+def test_a_first_release_cache_serves_only_those_who_ask_for_rules_1():
     shutil.copytree(FORMAT_1 / "cache", "cache")
     texts = json.loads((FORMAT_1 / "expected.json").read_text())["texts"]
     old = write_csv(Path("old.csv"), [{"text": text} for text in texts])
-    new = write_csv(Path("new.csv"), [{"text": MARKED[1]}])
-
-    def keys(corpus, *flags):
-        before = {*Path("cache/split").iterdir()}
-        cli("export", "sentences", "--out", "out.csv", "--corpus", corpus, "--fresh", *flags)
-        return {*Path("cache/split").iterdir()} - before
-
-    assert not keys(old)
-    assert keys(new)
-    assert "<" not in Path("out.csv").read_text().splitlines()[1]
-    keys(old, "--set", "rules=2")  # splits alone do not outweigh what was encoded
-    flags = ["--fresh", "--json"]
-    done = invoke("preprocess", "--corpus", old, "--recipe", "tiny", "--layers", 1, *flags)
-    assert not any(computed(json.loads(done.stdout)).values())
-    assert "--set rules=2" in done.stderr
+    mixed = write_csv(Path("mixed.csv"), [{"text": text} for text in [*texts, MARKED[1]]])
+    flags = ["--corpus", old, "--recipe", "tiny", "--layers", 1, "--set", "rules=1"]
+    assert not any(computed(cli("preprocess", *flags)).values())
+    for cache in "cache", "empty":
+        cli("export", "sentences", "--out", f"{cache}.csv", "--corpus", mixed, "--cache", cache)
+    assert Path("cache.csv").read_text() == Path("empty.csv").read_text()
+    assert "Bees hum & dance." in Path("cache.csv").read_text()
 
 
 def test_inspect_counts_words_without_their_markup(workdir):
@@ -99,7 +91,22 @@ def test_a_text_far_over_the_sentence_limit_is_refused_unsplit(workdir, small, m
     monkeypatch.delattr(TextSplitter, "__call__")
     (path := workdir / "long.txt").write_text(unit * 70_000)
     message = refusal("preprocess", "--corpus", path, "--recipe", small)
-    assert "long.txt has about 70,000 sentences, and the limit is 50,000" in message
+    assert "long.txt: the text has about 70,000 sentences, and the limit is 50,000" in message
+
+
+@pytest.mark.parametrize("command", ["score", "predict", "explain"])
+@pytest.mark.parametrize("sentences", [24, 99])  # found by splitting, and at a glance
+def test_too_many_sentences_cost_only_their_own_text(
+    trained, small, monkeypatch, command, sentences
+):
+    monkeypatch.setattr("cohpipe.limits.DOCUMENT_SENTENCES", 20)
+    corpus = write_csv(Path("a.csv"), [{"text": t} for t in (PLAIN, "Go on. " * sentences, PLAIN)])
+    given = ["--recipe", small, "--method", "flow"] if command == "score" else [trained / "run"]
+    found = cli(command, *given, "--corpus", corpus)
+    first, long, last = found["documents" if command == "explain" else "rows"]
+    assert float(first["prediction"]) == pytest.approx(last["prediction"])
+    assert long["prediction"] is None
+    assert "the limit is 20" in str(long["flags"])
 
 
 def test_rules_1_cannot_read_markup(corpus):

@@ -133,6 +133,9 @@ def test_parts_are_means_over_what_was_judged_and_the_score_is_their_product():
     placed = verdict.placed([1, 3], 4)
     assert (placed.faults(), placed.others[3].tolist()) == ([(3, "repeat")], [1, -1])
     assert placed.score == verdict.score
+    alone = verdict.of_first_alone()
+    assert (alone.score, alone.placed([1, 2], 3).score, alone.faults()) == (None, None, [])
+    assert alone.parts == {"order": None, "topic": None, "repetition": None, "fluency": 1}
 
 
 def test_a_sentence_moves_back_only_past_those_that_it_should_precede():

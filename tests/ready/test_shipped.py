@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import cohpipe
+from cohpipe.inputs import PARTS
 from cohpipe.preprocessing.encoding.packed import PackedForward
+from cohpipe.preprocessing.encoding.precision import fastest
 from cohpipe.ready.weights import SHIPPED, read_weights, scorer_for
 from cohpipe.settings.loading import load_recipe
 from tests.support.commands import cli, computed, invoke, refusal, write_csv
@@ -77,13 +79,32 @@ def test_a_heading_changes_no_score_and_faults_keep_their_places():
     assert [(fault.sentence, fault.other) for fault in headed.faults] == [(4, 1)]
 
 
-def test_one_sentence_is_scored_on_its_fluency_and_flagged():
-    corpus = write_csv(Path("a.csv"), [{"id": 1, "text": SOUND[0]}, {"id": 2, "text": ""}])
-    one, empty = cli("score", "--corpus", corpus, "--recipe", "tiny")["rows"]
-    assert (one["order"], one["topic"], one["repetition"]) == (None, None, None)
-    assert (one["prediction"], one["flags"]) == (one["fluency"], "one sentence")
-    assert one["fluency"] > 0.8
-    assert list(empty) == list(one)
+@pytest.mark.parametrize("method", ["ready", "flow"])
+def test_under_two_sentences_of_prose_get_a_flag_and_no_score(method):
+    texts = [SOUND[0], f"# An orchard\n\n{SOUND[0]}", "42", "# An orchard\n\n## Its trees", ""]
+    corpus = write_csv(Path("a.csv"), [{"text": text} for text in [*texts, " ".join(SOUND[:2])]])
+    flags = ["--corpus", corpus, "--recipe", "tiny", "--method", method]
+    *rows, two = cli("score", *flags)["rows"]
+    *explained, _ = cli("explain", *flags)["documents"]
+    assert (two["prediction"] > 0, two["flags"]) == (True, "")
+    assert {each["prediction"] for each in [*rows, *explained]} == {None}
+    reasons = [*["one sentence"] * 3, "no prose, only headings", "empty text"]
+    assert [row["flags"] for row in rows] == reasons
+    if method == "ready":
+        assert rows[0]["fluency"] == rows[1]["fluency"] > 0.8
+        for parts in [*rows[:4], *(each["parts"] for each in explained[:4])]:
+            assert [name for name in PARTS if parts[name] is not None] == ["fluency"]
+    with pytest.warns(cohpipe.CohpipeWarning, match="one sentence"):
+        assert np.isnan(cohpipe.score("42", recipe="tiny", method=method)).all()
+
+
+def test_a_score_owes_nothing_to_the_precision_that_the_cache_holds():
+    text = " ".join(SOUND)
+    alone = cohpipe.score(text, recipe="tiny", cache="empty")
+    other = "float32" if fastest("auto", int8=True) != "float32" else "bfloat16"
+    cohpipe.preprocess([text], recipe="tiny", method="ready", settings={"precision": other})
+    assert cohpipe.score(text, recipe="tiny", settings={"precision": other}) != alone
+    assert cohpipe.score(text, recipe="tiny") == alone
 
 
 def test_a_score_is_the_same_alone_in_a_batch_and_from_the_cache(rows, monkeypatch):
@@ -123,13 +144,11 @@ def test_after_an_edit_only_the_windows_around_it_are_encoded(rows, monkeypatch)
     assert found.prediction == pytest.approx(expected.prediction, abs=1e-6)
 
 
-def test_flow_stays_and_stands_in_where_no_scorer_fits(essays, small):
+def test_where_no_scorer_fits_flow_must_be_asked_for(essays, small):
     flags = ["score", "--corpus", essays, "--recipe", small]
-    fallen = invoke(*flags)
-    assert "No ready scorer reads layer 2" in fallen.stderr
-    assert "cohpipe fit" in fallen.stderr
-    assert fallen.stdout == invoke(*flags, "--method", "flow").stdout
-    assert fallen.stdout.startswith("id,prediction,label,flags\n")
-    assert "cohpipe fit" in refusal(*flags, "--method", "ready")
+    message = refusal(*flags)
+    for advice in ("No ready scorer reads layer 2", "cohpipe fit", "--method flow"):
+        assert advice in message
+    assert invoke(*flags, "--method", "flow").stdout.startswith("id,prediction,label,flags\n")
     with pytest.raises(cohpipe.CohpipeError, match='Did you mean "flow"'):
         cohpipe.score("A text.", method="flows")

@@ -129,7 +129,7 @@ def test_markup_is_shown_as_it_reads_and_what_is_no_prose_is_counted(small):
         "<h1>Tea</h1><p>The <b>kettle</b> boiled &amp; sang. Its whistle woke the cat.</p>"
         "<table><tr><td>cups</td><td>2</td></tr></table><p>The cat left.</p>"
     )
-    flags = ["--corpus", "a.html", "--recipe", small]
+    flags = ["--corpus", "a.html", "--recipe", small, "--method", "flow"]
     assert "Kept, but not scored: 1 table." in invoke("explain", *flags).stdout
     cli("explain", *flags, "--out", "one.html")
     cli("explain", *flags, "--out", "class")

@@ -64,7 +64,7 @@ def test_theta_is_the_mean_similarity_in_texts_of_the_same_score(trained, essays
 def test_without_a_run_odd_texts_stay_text(small):
     texts = ["<script>alert(1)</script> came. {{ 7*7 }} left \x1b[31mred.", "", "Alone."]
     corpus = write_csv(Path("odd.csv"), [{"id": n, "text": text} for n, text in enumerate(texts)])
-    flags = ["--corpus", corpus, "--recipe", small]
+    flags = ["--corpus", corpus, "--recipe", small, "--method", "flow"]
     documents = cli("explain", *flags, "--out", "page.html")["documents"]
     assert [len(each["links"]) for each in documents][1:] == [0, 0]
     assert "<script>alert" not in Path("page.html").read_text()

@@ -161,7 +161,7 @@ def test_labels_are_read_as_the_run_read_them_whatever_is_remembered(rows, small
     piped = cli("predict", "run", "--corpus", "-", stdin=corpus.read_text())
     assert [row["label"] for row in piped["rows"]] == expected
     assert "leave out 30 training texts" in invoke("predict", "run", "--fold", 0).stderr
-    assert "spearman" in cli("score", *reading[:4])["metrics"]
+    assert "spearman" in cli("score", *reading[:4], "--method", "flow")["metrics"]
 
 
 def test_another_version_of_the_splitter_is_pointed_out(trained, essays, monkeypatch):

@@ -40,9 +40,10 @@ def test_answers_equal_the_command_lines_and_nothing_is_written(rows, small, tra
     texts = ["", *(row["text"] for row in rows[:3]), "<p>A caf\u0065\u0301.\r\nIt was shut.</p>"]
     Path("a.json").write_text(json.dumps([{"text": text} for text in texts]))
     run = [trained / "run"] * (command == "predict")
-    flags = [*run, "--corpus", "a.json", "--recipe", small]
+    options = {"recipe": small} | ({} if run else {"method": "flow"})
+    flags = [*run, "--corpus", "a.json", *(f"--{k}={v}" for k, v in options.items())]
     expected, explained = cli(command, *flags)["rows"], cli("explain", *flags)["documents"]
-    with serving(Service(parse({"recipe": small}), *run)) as client, ThreadPoolExecutor(5) as pool:
+    with serving(Service(parse(options), *run)) as client, ThreadPoolExecutor(5) as pool:
         assert close(client.documents("/score", texts), expected)
         assert close(client.documents("/explain", texts), explained)
         alone = pool.map(lambda text: client.documents("/score", [text])[0], texts)

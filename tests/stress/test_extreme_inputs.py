@@ -10,7 +10,7 @@ from cohpipe import limits
 from cohpipe.corpora.demo import demo_texts
 from cohpipe.preprocessing.encoding.encoder import Encoder
 from tests.support.caches import DOCUMENTS
-from tests.support.commands import refusal, write_csv
+from tests.support.commands import invoke, write_csv
 from tests.support.processes import Job
 
 pytestmark = pytest.mark.stress
@@ -80,6 +80,8 @@ def test_past_a_limit_the_row_is_refused_before_it_is_encoded(
         return call(encoder, documents)
 
     monkeypatch.setattr(Encoder, "__call__", encode)
-    message = refusal(command, *given, "--corpus", corpus).splitlines()[-1]
+    done = invoke(command, *given, "--corpus", corpus)
+    assert (done.exit_code == 0) == (command in ("predict", "explain"))  # those score the rest
+    message = done.stderr
     assert "extreme.csv, row 12" in message
     assert f"{limit:,}" in message

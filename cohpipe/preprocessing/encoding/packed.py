@@ -27,7 +27,7 @@ _DENSE = ("attention.output.dense", "intermediate.dense", "output.dense")
 _NORMS = ("attention.output.LayerNorm", "output.LayerNorm")
 
 
-class _Linear:
+class Linear:
     """Several linear layers on one input, as one product."""
 
     def __init__(self, weights: Weights, parts: Sequence[str], precision: str) -> None:
@@ -74,9 +74,9 @@ class _Norm:
 class _Layer:
     def __init__(self, weights: Weights, name: str, heads: int, eps: float, precision: str) -> None:
         self._heads = heads
-        self._qkv = _Linear(weights, [name + part for part in _QKV], precision)
+        self._qkv = Linear(weights, [name + part for part in _QKV], precision)
         self._mix, self._widen, self._narrow = (
-            _Linear(weights, [name + part], precision) for part in _DENSE
+            Linear(weights, [name + part], precision) for part in _DENSE
         )
         self._norms = [_Norm(weights, name + part, eps) for part in _NORMS]
 

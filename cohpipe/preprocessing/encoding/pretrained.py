@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,9 +23,17 @@ if TYPE_CHECKING:
 
 Loaded = TypeVar("Loaded")
 
+OFFLINE = "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids a download."
+
 
 def is_folder(name: str) -> bool:
     return Path(name).is_absolute()
+
+
+def is_offline() -> bool:
+    """Whether the user forbids downloads, as Hugging Face's libraries understand it."""
+    asked = os.environ.get("HF_HUB_OFFLINE") or os.environ.get("TRANSFORMERS_OFFLINE") or ""
+    return asked.upper() in ("1", "ON", "TRUE", "YES")
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,13 @@ class Pretrained:
             return folder_fingerprint(Path(self.name))
         if re.fullmatch("[0-9a-f]{40}", self.revision):
             return self.revision
-        return self._load(lambda local: self._path("config.json", local), fetch=fetch).parent.name
+        try:
+            return self._load(partial(self._path, "config.json"), fetch=fetch).parent.name
+        except CohpipeError:
+            if self.revision or len(commits := self._commits_on_disk()) != 1:
+                raise
+        log.info("Taking %s at commit %s, the one on this machine.", self.name, commits[0])
+        return commits[0]
 
     def file(self, name: str, read: Callable[[Path], Loaded]) -> Loaded:
         """What `read` makes of a file that the model must have."""
@@ -128,6 +143,13 @@ class Pretrained:
             )
         return model.eval().requires_grad_(False)
 
+    def _commits_on_disk(self) -> list[str]:
+        """A download by commit leaves no record of the main branch."""
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        folder = Path(HF_HUB_CACHE, f"models--{self.name.replace('/', '--')}", "snapshots")
+        return [path.parent.name for path in folder.glob("*/config.json")]
+
     def _path(self, name: str, local: bool) -> Path:
         if is_folder(self.name):
             return Path(self.name, name)
@@ -145,7 +167,8 @@ class Pretrained:
 
     def _load(self, load: Callable[[bool], Loaded], *, fetch: bool = True) -> Loaded:
         """`load(local)` from the disk alone and, if that fails, with the hub."""
-        for local in (True, False) if fetch and not is_folder(self.name) else (True,):
+        fetch = fetch and not is_folder(self.name) and not is_offline()
+        for local in (True, False) if fetch else (True,):
             try:
                 if not local:
                     log.info("Fetching files of %s.", self.name)
@@ -167,9 +190,14 @@ class Pretrained:
                 f"The model is gated. Accept its terms at https://huggingface.co/{self.name}, "
                 "then log in with `hf auth login`, or set HF_TOKEN."
             )
+        return self.how_to_get()
+
+    def how_to_get(self) -> str:
+        revision = f" --revision {self.revision}" if self.revision else ""
+        first = f"{OFFLINE} Unset it" if is_offline() else "Check the name and the network"
         return (
-            f"Check the name and the network, or run `hf download {self.name} --local-dir DIR` on "
-            "another machine and give --encoder DIR."
+            f"{first}, or run `hf download {self.name}{revision} --cache-dir DIR` on another "
+            "machine, copy DIR to this one, and set HF_HUB_CACHE=DIR."
         )
 
 
@@ -177,8 +205,8 @@ def encoder_of(recipe: Recipe) -> Pretrained:
     return Pretrained(recipe.encoder, recipe.revision)
 
 
-def resolve_revision(recipe: Recipe, *, fetch: bool = True) -> str:
-    return encoder_of(recipe).commit(fetch=fetch)
+def resolve_revision(recipe: Recipe) -> str:
+    return encoder_of(recipe).commit()
 
 
 def state_width(recipe: Recipe) -> int:

@@ -1,6 +1,5 @@
 """Chains of mentions from Stanza's resolver, and the rewriting of a text by them."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.errors import CohpipeError
+from cohpipe.preprocessing.encoding.pretrained import is_offline
 from cohpipe.preprocessing.language.weights import stanza_folder
 from cohpipe.preprocessing.language.words import Span
 from cohpipe.progress import log
@@ -34,8 +34,7 @@ def model_file(model: str) -> Path:
 def fetched(model: str) -> Path:
     """The model's file. The published one is downloaded if, and only if, it is missing."""
     file, cause = model_file(model), ""
-    offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "TRUE", "YES")
-    if not (file.is_file() or model or offline):
+    if not (file.is_file() or model or is_offline()):
         import stanza
 
         log.info("Downloading Stanza's coreference model, once.")
@@ -116,7 +115,8 @@ class Resolver:
                 "sent_id": [at for at, sentence in enumerate(section) for _ in sentence],
             }
             for cluster in self._model.run(self._model.build_doc(document)).span_clusters:
-                chains.append(sorted({(words[a][0], words[b - 1][1]) for a, b in cluster}))
+                # A mention's two ends are predicted apart, so it may hold no words.
+                chains.append(sorted({(words[a][0], words[b - 1][1]) for a, b in cluster if a < b}))
         return [chain for chain in chains if len(chain) > 1]
 
     def _readable(self, word: str) -> bool:

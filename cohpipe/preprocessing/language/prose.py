@@ -81,6 +81,11 @@ class Prose:
             return BLOCK_KINDS[:1] * len(self.split.sentences)
         return tuple(BLOCK_KINDS[kind] for kind in self.split.blocks[:, 1].tolist())
 
+    @property
+    def body_count(self) -> int:
+        """The number of sentences that are no headings."""
+        return sum(kind != "heading" for kind in self.kinds)
+
     @cached_property
     def non_prose(self) -> tuple[NonProse, ...]:
         rows = [] if self.split.non_prose is None else self.split.non_prose.tolist()

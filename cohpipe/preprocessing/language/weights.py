@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cohpipe.errors import CohpipeError
 from cohpipe.files import file_checksum, fingerprint
+from cohpipe.preprocessing.encoding.pretrained import OFFLINE, is_offline
 
 BENEPAR_DEFAULT = "benepar_en3"
 _TIMEOUT_SECONDS = 30
@@ -130,9 +131,8 @@ def required_files(name: str, model: str) -> list[Path]:
 
 
 def _fetch(name: str, model: str) -> None:
-    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "TRUE", "YES"):
-        offline = "HF_HUB_OFFLINE forbids a download."
-        raise CohpipeError(f"{absence(name, model)} {offline} {how_to_get(name, model)}")
+    if is_offline():
+        raise CohpipeError(f"{absence(name, model)} {OFFLINE} {how_to_get(name, model)}")
     logging.getLogger("cohpipe").info("Downloading %s's weights, once.", name.title())
     timeout = socket.getdefaulttimeout()
     socket.setdefaulttimeout(_TIMEOUT_SECONDS)  # Benepar's downloader has none of its own

@@ -28,7 +28,7 @@ class Recall(Protocol):
         """The cached value of a setting that saves the corpus most work; several if they tie.
 
         Only cached steps whose recipe has the values in `where` count and, with `serving`, only
-        those that hold some of the corpus. The newest value comes last.
+        those that hold most of the corpus. The newest value comes last.
         """
 
 

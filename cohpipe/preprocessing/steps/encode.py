@@ -16,6 +16,7 @@ from cohpipe.preprocessing.language.coreference import Rewritten
 from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.preprocessing.steps.split import prose_of
+from cohpipe.ready.weights import SHIPPED, read_weights
 from cohpipe.settings.recipe import Recipe
 from cohpipe.store.formats import Record
 
@@ -74,11 +75,21 @@ def with_revision(recipe: Recipe, recall: Recall) -> Recipe:
     """What the cache remembers needs neither the network nor the encoder's folder."""
     if not recipe.revision and not Path(recipe.encoder, "config.json").is_file():
         for name in (recipe.encoder, str(Path(recipe.encoder).resolve())):
-            if cached := recall("revision", encoder=name):
+            if cached := recall("revision", serving=not is_folder(name), encoder=name):
                 return replace(recipe, encoder=name, revision=cached[-1])
     if recipe.revision and is_folder(recipe.encoder) and not Path(recipe.encoder).is_dir():
         return recipe
-    return replace(recipe, revision=resolve_revision(recipe))
+    return replace(recipe, revision=resolve_revision(at_scorers_commit(recipe)))
+
+
+def at_scorers_commit(recipe: Recipe) -> Recipe:
+    """An encoder that has a ready scorer is taken at that scorer's commit, so that one download
+    serves every command, and every machine has the same weights."""
+    scorers = (read_weights(name).fitted for name in (recipe.scorer, *SHIPPED) if name)
+    commits = (each.revision for each in scorers if each.encoder == recipe.encoder)
+    if recipe.revision or is_folder(recipe.encoder):
+        return recipe
+    return replace(recipe, revision=next(commits, ""))
 
 
 def subwords_of(chunk: Chunk, items: Sequence[Item]) -> list[Subwords]:

@@ -15,7 +15,7 @@ from cohpipe.preprocessing.steps.encode import EncodeStep
 from cohpipe.preprocessing.steps.split import prose_of
 from cohpipe.ready.overlap import ties
 from cohpipe.ready.passage import Passage
-from cohpipe.ready.weights import HOW_TO_FIT, read_weights, scorer_for
+from cohpipe.ready.weights import HOW_TO_FIT, SHIPPED, read_weights, scorer_for
 from cohpipe.settings.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ def passage_of(prose: Prose, order: Sequence[int] | None = None) -> Passage:
 
 def no_scorer(recipe: Recipe) -> str:
     layers = f"layer {','.join(map(str, recipe.layers))}" if recipe.layers else "the last layer"
-    return f"No ready scorer reads {layers} of {recipe.encoder}."
+    copy = f" If it is a copy of a shipped encoder, add --scorer {' or '.join(SHIPPED)}."
+    return f"No ready scorer reads {layers} of {recipe.encoder}.{copy * is_folder(recipe.encoder)}"
 
 
 def _pinned(recipe: Recipe) -> Recipe:

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from cohpipe import limits
+from cohpipe.corpora.notices import UnreadableError
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.annotations import Splitter
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.language.prose import Prose, with_stand_in
 from cohpipe.preprocessing.language.tools import load_splitter, tool_identity
 from cohpipe.preprocessing.steps.base import Chunk, Computed, Recall, Step
-from cohpipe.progress import log
 from cohpipe.settings.recipe import RULES_1, Recipe
 
 _STOP = r"""[^\W\d]{2}[.!?]["'”’)*_]*+(?=[\s<])"""
@@ -26,24 +25,12 @@ class SplitStep(Step):
     later = RULES_1
     shown = ("splitter", "rules")
 
-    def key_settings(self, recipe: Recipe) -> dict[str, object]:
-        """While the rules are open, so is all that they may imply."""
-        implied = {"1": RULES_1, "auto": dict.fromkeys(RULES_1, "auto")}.get(recipe.rules, {})
-        return super().key_settings(replace(recipe, **implied))
-
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
-        forced = recipe.markup in ("markdown", "html")
-        if recipe.rules == "1" and forced:
+        if recipe.rules == "1" and recipe.markup in ("markdown", "html"):
             raise CohpipeError(
                 f"Rules 1 read no markup, so markup cannot be {recipe.markup}. Add --set rules=2."
             )
-        if recipe.rules == "auto" and not forced and recall("rules", serving=True) == ["1"]:
-            log.info(
-                "These texts are cached on rules 1, which know no markup, lists or headings, so "
-                "those rules are kept. To read and encode them anew, add --set rules=2."
-            )
-            return replace(recipe, **RULES_1)
-        return replace(recipe, **RULES_1) if recipe.rules == "1" else replace(recipe, rules="2")
+        return recipe.on_its_rules()
 
     def identity(self, recipe: Recipe, recall: Recall) -> dict[str, str]:
         return tool_files("splitter", recipe, recall)
@@ -68,11 +55,9 @@ class SplitStep(Step):
             yield split.record, split_counts(Prose(item.text, split))
 
 
-def _too_many(item: Item, count: str) -> CohpipeError:
-    return CohpipeError(
-        f"{item.where} has {count} sentences, and the limit is {limits.DOCUMENT_SENTENCES:,}. "
-        "Divide it into several documents."
-    )
+def _too_many(item: Item, count: str) -> UnreadableError:
+    cause = f"the text has {count} sentences, and the limit is {limits.DOCUMENT_SENTENCES:,}"
+    return UnreadableError(item.where, cause, "Divide it into several documents.")
 
 
 def prose_of(chunk: Chunk, items: Sequence[Item]) -> list[Prose]:

@@ -11,6 +11,8 @@ import cohpipe
 from cohpipe import hardware
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
+from cohpipe.preprocessing.encoding.packed import Linear
+from cohpipe.preprocessing.encoding.precision import precision_here
 from cohpipe.preprocessing.items import Item
 from cohpipe.preprocessing.offline import fill_cache
 from cohpipe.preprocessing.plan import make_plan
@@ -64,6 +66,33 @@ def test_int8_is_refused_where_it_cannot_run(bert, xlnet, monkeypatch):
     processor(monkeypatch)
     with pytest.raises(CohpipeError, match=r"AVX2.*precision=float32"):
         plan_of(bert, precision="int8")
+
+
+def fail(*_):
+    raise RuntimeError("could not create a primitive")
+
+
+@pytest.mark.parametrize("kernel", [fail, lambda _, rows: rows], ids=["fails", "is-wrong"])
+def test_a_precision_whose_kernel_does_not_work_is_not_taken(bert, monkeypatch, kernel):
+    monkeypatch.setattr(Linear, "__call__", kernel)
+    processor(monkeypatch, "avx2", "avx512_bf16")
+    assert plan_of(bert).recipe.precision == "float32"
+    assert {precision_here(each, "cpu") for each in ("int8", "bfloat16")} == {"float32"}
+    with pytest.raises(CohpipeError, match="precision=float32"):
+        plan_of(bert, precision="int8")
+    monkeypatch.setattr(torch.nn.functional, "linear", fail)
+    assert hardware.fastest_precision("cpu") == "float32"
+
+
+def test_a_few_cached_texts_do_not_decide_for_a_corpus(bert):
+    texts = ["The mill stood still.", "Nobody came.", "It rained."]
+    fill_cache(plan_of(bert, precision="bfloat16"), [Item(texts[0])], Execution("cpu"))
+
+    def taken(texts, cache):
+        return make_plan(Recipe(encoder=bert), Path(cache), "cpu", texts=texts).recipe.precision
+
+    assert taken(texts[:1], "cache") == "bfloat16"
+    assert taken(texts, "cache") == taken(texts, "empty")
 
 
 @pytest.fixture

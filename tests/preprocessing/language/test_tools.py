@@ -107,8 +107,8 @@ def test_a_failed_download_says_how_to_get_the_weights(home, monkeypatch, librar
     advice = {"stanza": r"stanza\.download", "benepar": r"curl.*\.zip.*Unzip"}[name]
     with pytest.raises(CohpipeError, match=f"no route.*{advice}"):
         tool_identity(name, "", fetch=True)
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    with pytest.raises(CohpipeError, match="HF_HUB_OFFLINE forbids"):
+    monkeypatch.setenv("TRANSFORMERS_OFFLINE", "1")
+    with pytest.raises(CohpipeError, match="OFFLINE forbids"):
         tool_identity(name, "", fetch=True)
 
 
