@@ -12,6 +12,7 @@ from cohpipe.reports.summary import BASELINES, Metrics, Summary
 from cohpipe.reports.tables import Format, Table, figure, render_tables, setting, span
 from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Run
+from cohpipe.runs.verdict import UNUSABLE
 
 Place = tuple[str, int]  # a group and a fold
 
@@ -92,7 +93,10 @@ def assemble(results: Sequence[tuple[Mapping[str, object], Summary | str]]) -> S
             for place, at in winners.items()
         ],
     )
-    return Sweep(rows, metric, chosen, cautions(test, metric))
+    warnings = cautions(test, metric)
+    if (verdict := summaries[rows.index(best)].verdict).level == UNUSABLE:
+        warnings.append(f"{best.run}: {verdict.sentence}")
+    return Sweep(rows, metric, chosen, warnings)
 
 
 def validation_scores(validation: Sequence[Outcomes], metric: str) -> dict[Place, Floats]:

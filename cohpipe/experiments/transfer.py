@@ -96,6 +96,8 @@ def render_transfer(transfer: Transfer, form: Format = "text") -> str:
         notes.append("When every shard has ended, run the command without --shard for the matrix.")
         runs = list(transfer.runs.items())
         return Table(["trained on", "run"], runs, "Some runs are unfinished.", notes).render(form)
+    # Pearson's r does not see a domain that is scored too high or too low as a whole.
+    others = [name for name in transfer.rows[0].metrics if name in ("rmse", "qwk")]
     rows = [
         [
             *(cell.train, cell.test, f"{cell.documents}"),
@@ -103,12 +105,13 @@ def render_transfer(transfer: Transfer, form: Format = "text") -> str:
             span(cell.interval),
             *(figure(own[metric]["mean"]) for own in cell.baselines.values()),
             *(figure(cell.against_ridge.difference), span(cell.against_ridge.interval)),
+            *(figure(cell.metrics[name]["mean"], units=name == "rmse") for name in others),
         ]
         for cell in transfer.rows
     ]
     header = ["trained on", "tested on", "texts", metric, "95% interval", *BASELINES]
     cells = Table(
-        [*header, "lead over ridge", "its interval"],
+        [*header, "lead over ridge", "its interval", *others],
         rows,
         "Each cell, as mean (sd) over seeds, beside baselines that were trained on the same texts.",
         notes,

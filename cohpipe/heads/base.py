@@ -1,5 +1,6 @@
 """What every head is given, and what it must declare."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
@@ -56,6 +57,7 @@ class Head(nn.Module):
     start: ClassVar[str] = "document"  # the input of the linear start, if the protocol has one
     start_extras: ClassVar[tuple[str, ...]] = ()  # more inputs for it, of a few columns each
     stackable: ClassVar[bool] = True  # false if shapes depend on values, or for recurrent layers
+    longest: ClassVar[float] = math.inf  # sentences in a text, and words in a sentence
 
     # A dataclass of the head's own settings, each with a default. `settings` holds their values.
     Settings: ClassVar[type[Any]] = NoSettings

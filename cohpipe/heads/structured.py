@@ -85,6 +85,8 @@ class StructuredAttention(nn.Module):
 class Structured(VocabularyHead):
     """scorer(structured attention over sentences), each a structured attention over its words."""
 
+    longest = MOST_NODES
+
     @dataclass(frozen=True)
     class Settings:
         vocabulary: int = number(50_000, least=1, below=2**20)

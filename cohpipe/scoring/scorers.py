@@ -145,12 +145,22 @@ class RunScorer:
             for chunk in self._read([documents[at] for at in positions]):
                 by_choice: dict[Choice | None, list[tuple[int, Reading]]] = {}
                 for each, at in zip(chunk, places, strict=False):
-                    if each.pooled is None:
-                        yield at, each, Prediction(each.document.id, flags=(each.why_unscored,))
+                    if reason := self._why_unscored(each):
+                        unscored = Prediction(each.document.id, flags=(reason,))
+                        yield at, replace(each, pooled=None), unscored
                     else:
                         by_choice.setdefault(choices[at], []).append((at, each))
                 for choice, members in by_choice.items():
                     yield from self._apply(choice, members) if choice else ()
+
+    def _why_unscored(self, reading: Reading) -> str:
+        if (pooled := reading.pooled) is None:
+            return reading.why_unscored
+        size = max(len(pooled["sentence_spans"]), np.max(pooled.get("word_counts", 0)))
+        too_long = (
+            f"too long for this head (over {self._head.longest:,} sentences, or words in one)"
+        )
+        return too_long if size > self._head.longest else ""
 
     def _apply(self, choice: Choice, members: list[tuple[int, Reading]]) -> Iterator[_Scored]:
         usual, caution = self._usual[choice.group], self.verdict.caution(choice.group)

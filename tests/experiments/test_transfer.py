@@ -55,7 +55,10 @@ def test_the_diagonal_is_held_out_and_the_rest_is_trained_elsewhere(flags, rows)
     assert found["a", "b"]["baselines"]["constant"]["rmse"]["mean"] == pytest.approx(rmse)
 
     text = invoke("transfer", "--by", "topic", *given, "--format", "csv").stdout
-    assert [line["tested on"] for line in csv.DictReader(io.StringIO(text))] == list("abab")
+    lines = list(csv.DictReader(io.StringIO(text)))
+    assert [line["tested on"] for line in lines] == list("abab")
+    missed = found["a", "b"]["metrics"]["rmse"]["mean"]
+    assert float(lines[1]["rmse"]) == pytest.approx(missed, abs=1e-3)
     alone = flags([row | {"topic": "a"} for row in rows[:28]])
     in_domain = cli("train", *alone)["metrics"]["pearson"]["mean"]
     assert found["a", "a"]["metrics"]["pearson"]["mean"] == pytest.approx(in_domain, abs=1e-4)

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from cohpipe.files import read_sealed, write_sealed
+from cohpipe.heads.shipped import HEADS
 from cohpipe.runs.record import FORMAT
 from cohpipe.runs.run import Run
 from tests.support.commands import cli, invoke, refusal, write_csv
@@ -69,6 +70,16 @@ def test_every_row_comes_back_in_order_with_its_flags(trained, rows):
     assert [row["prediction"] is None for row in found] == [flag == "empty text" for flag in texts]
     assert found[0]["flags"] == "a training text"
     assert all(flag in row["flags"] for flag, row in zip(texts, found, strict=True))
+
+
+def test_a_text_too_long_for_the_head_is_flagged_and_the_rest_are_scored(trained, monkeypatch):
+    monkeypatch.setattr(HEADS["entity"], "longest", 3)
+    texts = ["It rained. We left. The bus came. We got on.", "It rained. We left. The bus came."]
+    corpus = write_csv(Path("new.csv"), [{"text": text} for text in texts])
+    for command, key in (("predict", "rows"), ("explain", "documents")):
+        long, short = cli(command, trained / "run", "--corpus", corpus)[key]
+        assert (long["grade"], short["grade"] in (1, 2, 3)) == (None, True)
+        assert "too long for this head" in str(long["flags"])
 
 
 def test_classes_groups_and_the_runs_own_columns(rows, small):

@@ -120,6 +120,7 @@ def test_explain_analyze_and_compare_take_the_run(result, flags, trained):
     assert means[0] == pytest.approx(result["traits"]["label"]["metrics"]["pearson"]["mean"])
 
 
+@pytest.mark.filterwarnings("ignore:.*a training text")
 def test_python_trains_and_scores_traits(table, trained, small):
     options = {"recipe": small, "cache": trained / "cache", "folds": 2, "seeds": 1, "epochs": 1}
     result = cohpipe.train(table, label_columns=["level", "label"], head="mean", **options)
