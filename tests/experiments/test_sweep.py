@@ -75,6 +75,7 @@ def test_each_fold_is_tested_with_its_own_winner_from_ordinary_runs(flags):
     text = invoke("sweep", *flags, *over).stdout
     for words in ("linear_start=true learning_rate=0.1", "baseline: ridge", f"use {chosen['run']}"):
         assert words in text
+    assert f"{chosen['run']}: Not to be used" in text  # a random encoder learns nothing
 
 
 @pytest.mark.parametrize(

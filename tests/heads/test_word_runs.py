@@ -35,7 +35,8 @@ def test_a_stored_run_scores_a_text_alone_as_its_test_did(head, corpus, flags):
     at = (tested["part"] == "test").argmax()
     scorer = cohpipe.load(report["run"], cache=corpus[0].parent / "cache")
     text = corpus[1][tested["document"][at]]["text"]
-    assert scorer.explain(text).prediction == pytest.approx(tested["prediction"][at], abs=1e-5)
+    found = scorer.explain(text, fold=int(tested["fold"][at]))
+    assert found.prediction == pytest.approx(tested["prediction"][at], abs=1e-5)
 
 
 def test_the_vocabulary_holds_the_training_words_only_and_the_table_names_the_vectors(flags):

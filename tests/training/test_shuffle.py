@@ -30,6 +30,7 @@ def test_a_head_blind_to_order_ties_on_every_pair(rows, small):
     assert {each["accuracy"]["mean"] for each in result["baselines"].values()} == {0.5}
 
 
+@pytest.mark.filterwarnings("ignore:.*a training text")
 def test_permutations_stay_with_their_text_and_the_run_is_a_scorer(rows, small):
     corpus = unlabelled(rows, "Only one sentence stands here.")
     result = cli("shuffle-test", "--corpus", corpus, "--recipe", small, *QUICK)
