@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import cohpipe
 from cohpipe.runs.run import Run
