@@ -39,6 +39,17 @@ class Request:
     def protocol_settings(self) -> dict[str, object]:
         return divide(self.settings, self.of_heads)[1]
 
+    @property
+    def _device(self) -> str:
+        """Where the encoder will run. Slurm's jobs may have GPUs that this machine lacks."""
+        asked = self.execution
+        gpus = "gpu" in asked.slurm.get("gres", "") or any(
+            o.startswith("gpus") for o in asked.slurm
+        )
+        return (
+            "cuda" if gpus and (asked.executor, asked.device) == ("slurm", "auto") else asked.device
+        )
+
     def for_heads(self, *heads: "type[Head]") -> "Request":
         """Accept these heads' own settings too. Each head takes only those that it declares."""
         return replace(self, of_heads=self.of_heads.union(*(names(h.Settings) for h in heads)))
@@ -87,7 +98,7 @@ class Request:
     ) -> Plan:
         """What the recipe leaves open is settled so that the cache serves most of `corpus`."""
         texts = None if corpus is None else [each.text for each in corpus.documents]
-        return make_plan(self.load_recipe(window), self.cache, self.execution.device, wanted, texts)
+        return make_plan(self.load_recipe(window), self.cache, self._device, wanted, texts)
 
     def ready_plan(self) -> Plan:
         return self.scoring_plan("parts", "pool")  # `parts` first, as it pins the encoder's commit
@@ -96,7 +107,7 @@ class Request:
         """With no run to record them, settings are decided as if the cache were empty."""
         plan = Plan(self.load_recipe(), None)
         for step in steps:
-            plan = plan.including([step], self.execution.device)
+            plan = plan.including([step], self._device)
         return replace(plan, root=self.cache)
 
 

@@ -9,6 +9,7 @@ import torch
 
 import cohpipe
 from cohpipe import hardware
+from cohpipe.api.request import Request
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
 from cohpipe.preprocessing.encoding.packed import Linear
@@ -66,6 +67,21 @@ def test_int8_is_refused_where_it_cannot_run(bert, xlnet, monkeypatch):
     processor(monkeypatch)
     with pytest.raises(CohpipeError, match=r"AVX2.*precision=float32"):
         plan_of(bert, precision="int8")
+
+
+@pytest.mark.parametrize(
+    ("slurm", "expected"),
+    [
+        ({"gres": "gpu:1"}, "bfloat16"),
+        ({"gpus_per_node": "1"}, "bfloat16"),
+        ({"mem": "8G"}, "int8"),
+    ],
+)
+def test_jobs_that_ask_for_a_gpu_get_its_precision(bert, monkeypatch, slurm, expected):
+    processor(monkeypatch, "avx2")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    jobs = Execution(executor="slurm", slurm=slurm)
+    assert Request(settings={"encoder": bert}, execution=jobs).plan().recipe.precision == expected
 
 
 def fail(*_):
