@@ -34,6 +34,8 @@ class StepStore:
             names = set(os.listdir(self.folder))  # noqa: PTH208 (far quicker on a large folder)
         except FileNotFoundError:
             return
+        if DESCRIPTION in names - self._listed:
+            read_sealed(self.folder / DESCRIPTION, FORMAT)  # which refuses a newer format
         for name in sorted(names - self._listed):
             if SHARD_FILE.fullmatch(name) and name.endswith(".json"):
                 self._open(self.folder / name)

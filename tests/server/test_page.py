@@ -160,7 +160,7 @@ def test_errors_are_in_view_and_name_no_flag(page, size):
     check(page, f"{ESSAY} " * 30)
     for name, content, words in [
         ("a.exe", "MZ", "Save it as"),
-        ("a.txt", b"\x81\x8d\x8f\x90\x9d", "cannot be read"),
+        ("a.txt", b"\x81\x01\x02\x90\x03", "cannot be read"),
         ("a.md", "a " * 50_001, "a part at a time"),
     ]:
         page.evaluate(f"scrollTo(0, {9999 * (name == 'a.txt')})")
