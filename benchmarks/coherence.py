@@ -59,7 +59,13 @@ class Bench:
         if method == "length":  # shorter texts are rated higher in both sets of ratings
             return np.array([-len(text.split()) for text in texts])
         scorer = free_scorer(replace(self.request, method=method))
-        return np.array([each.score for each in scorer.predict(documents_of(texts))])
+        # A text with too little to judge ranks last.
+        return np.array(
+            [
+                -1 if each.score is None else each.score
+                for each in scorer.predict(documents_of(texts))
+            ]
+        )
 
     def judged(self, method, passages):
         """Each passage's score and faulty sentences. A passage goes in as plain running text."""

@@ -46,7 +46,7 @@ def explain(
     if scorer:
         found = scorer.explain([documents[at] for at in chosen], fold)
     else:
-        found = free_scorer(request, corpus).explain([documents[at] for at in chosen])
+        found = free_scorer(request).explain([documents[at] for at in chosen])
     if pages:
         pages.write(dict(zip(chosen, found, strict=True)), unread)
     elif out:

@@ -35,14 +35,14 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
     """
     request = _texts_request(texts, options)
     corpus = request.read(for_scoring=True)
-    return _scores(free_scorer(request, corpus).predict(corpus.documents))
+    return _scores(free_scorer(request).predict(corpus.documents))
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
     """A text's score with its parts and faults, and its foci, with no run."""
     request = _texts_request([text], options)
     corpus = request.read(for_scoring=True)
-    return free_scorer(request, corpus).explain(corpus.documents)[0]
+    return free_scorer(request).explain(corpus.documents)[0]
 
 
 def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:

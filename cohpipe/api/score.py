@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cohpipe.api.against_labels import correlation
 from cohpipe.api.request import Request
-from cohpipe.corpora.corpus import Corpus, Document
+from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError
 from cohpipe.preprocessing.steps.parts import no_scorer
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
@@ -28,7 +28,7 @@ def score(request: Request) -> Scored:
     return Scored(rows, predictions, correlation(corpus, predictions))
 
 
-def free_scorer(request: Request, corpus: Corpus | None = None) -> FreeScorer:
+def free_scorer(request: Request) -> FreeScorer:
     if request.method != "flow" and not scorer_for(recipe := request.load_recipe()):
         raise CohpipeError(
             f"{no_scorer(recipe)} {HOW_TO_FIT} Or ask for --method flow, which needs no scorer, "

@@ -17,7 +17,7 @@ from cohpipe.preprocessing.offline import StepReport
 from cohpipe.progress import log
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
-from cohpipe.runs.run import RECORD, Run, open_runs, read_stored
+from cohpipe.runs.run import RECORD, Run, open_runs, read_stored, trait_folder
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
@@ -137,12 +137,15 @@ def experiment_of(
 
 
 def _as_formerly(request: Request, training: Training) -> Request:
-    """A run of the first release is resumed, or fine-tuned, on its own rules and precision, even
+    """A run on rules 1 is resumed, or fine-tuned, on its own rules and precision, even
     with no cache that remembers them."""
     recipe = request.load_recipe()
     for folder in filter(None, (training.out, training.start_from)):
         stored = read_stored(folder) if (folder / RECORD).is_file() else {}
-        if stored.get("format") == 1 and recipe.rules != "2":
+        if "labels" in stored:  # its traits share one recipe
+            first = trait_folder(folder, 0, stored["labels"][0])
+            stored = read_stored(first) if (first / RECORD).is_file() else {}
+        if stored and stored["recipe"].get("rules", "1") == "1" and recipe.rules != "2":
             log.info("%s is on rules 1. For a new run on rules 2, add --set rules=2.", folder)
             precision = stored["recipe"]["precision"]
             former = {"precision": precision} if recipe.precision == "auto" else {}

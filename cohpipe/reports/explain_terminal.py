@@ -33,7 +33,7 @@ def explain_terminal(explanation: Explanation, *, colour: bool, details: bool = 
     lines += [paint(f"Note: {_line(flag)}", _YELLOW) for flag in explanation.flags]
     if non_prose := non_prose_count(explanation):
         lines.append(paint(f"Kept, but not scored: {non_prose}.", _DIM))
-    if explanation.checked and explanation.sentences:
+    if explanation.checked and (explanation.faults or explanation.prediction is not None):
         lines += _faults(explanation, paint)
     if details:
         lines += _links(explanation, paint)

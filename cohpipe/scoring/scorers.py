@@ -166,7 +166,8 @@ class RunScorer:
         usual, caution = self._usual[choice.group], self.verdict.caution(choice.group)
         predictions = self._ensemble(choice).predict([r.pooled for _, r in members if r.pooled])
         for (at, reading), prediction in zip(members, predictions, strict=True):
-            raised = flags(reading.prose, usual, reading.pooled) if reading.prose else ()
+            raised = reading.document.flags
+            raised += flags(reading.prose, usual, reading.pooled) if reading.prose else ()
             raised += (TRAINING_TEXT,) * self._has_learnt(choice, reading.document.text)
             found = replace(prediction, id=reading.document.id, flags=raised, caution=caution)
             yield at, reading, found

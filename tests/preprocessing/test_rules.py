@@ -128,3 +128,16 @@ def test_a_first_release_run_is_taken_up_on_its_own_rules_with_no_cache(essays, 
     shutil.copytree(FORMAT_1 / "run", "run")
     flags = ["--corpus", essays, "--recipe", small, "--out", "run", "--cached-only"]
     assert "run is on rules 1" in refusal("train", *flags)
+
+
+def test_a_later_run_on_rules_1_is_taken_up_on_them(rows, small):
+    corpus = write_csv(Path("a.csv"), rows[:20])
+    flags = ["--corpus", corpus, "--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1]
+    cli("train", *flags, "--out", "run", "--set", "rules=1")
+    assert cli("train", *flags, "--out", "run")["bundles_trained"] == 0
+
+
+def test_a_run_flags_a_row_with_too_few_cells(trained):
+    Path("a.csv").write_text("text,label\nBees hum. Ants march.,1\nWax melts. Honey dr")
+    rows = cli("predict", trained / "run", "--corpus", "a.csv")["rows"]
+    assert ["too few cells" in row["flags"] for row in rows] == [False, True]
