@@ -25,6 +25,8 @@ class _Document(BaseModel):
 
     id: str = Field(description="The text's place in the request, from 1.")
     prediction: float | str | None = Field(None, description="Null if `flags` forbids a score.")
+    grade: float | str | None = Field(None, description="With a run, the value to grade with.")
+    caution: str | None = Field(None, description="Why the run is not fit to grade with.")
 
 
 class ScoredText(_Document):
