@@ -82,9 +82,11 @@ def make_plan(
 
 
 def other_files(plan: Plan, recipe: Recipe, keys: Mapping[str, str], step: str) -> bool:
-    """Whether the step's own model is not the one that gave these keys under that recipe."""
-    then = replace(plan, recipe=recipe).steps[step]
-    return bool(dict(plan.settled)[step]) and then.key_under(keys) != keys[step]
+    """Whether the step's own model is not the one that gave these keys under that recipe, in
+    any version of the step."""
+    now = replace(plan, recipe=recipe).steps[step]
+    then = (replace(now, version=version) for version in range(1, now.version + 1))
+    return bool(dict(plan.settled)[step]) and keys[step] not in (e.key_under(keys) for e in then)
 
 
 def item_key(item: Item, step: str) -> str:
