@@ -19,12 +19,12 @@ from scipy.stats import spearmanr
 
 from cohpipe.api.options import to_request
 from cohpipe.api.score import free_scorer
+from cohpipe.api.sound_texts import divide, sound_texts
 from cohpipe.corpora.corpus import Document
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.ready.trials import FIGURES, draw_trials, outcomes
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.ready.fit.trials import FIGURES, draw_trials, outcomes
 from cohpipe.reports.tables import Table
 from cohpipe.scoring.reading import read_chunks
-from cohpipe.training.sound_texts import divide, sound_texts
 
 METHODS = ("ready", "flow", "length")
 RESAMPLES = 1000

@@ -14,9 +14,9 @@ from benchmarks import peers
 from benchmarks.timing import Figure, Setup, in_turns, ratio, seconds
 from cohpipe.features.windows import interpolate
 from cohpipe.hardware import cores
-from cohpipe.preprocessing.items import Item
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.steps.encode import subwords_of
+from cohpipe.pipeline.items import Item
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.pipeline.steps.encode import subwords_of
 
 ESSAYS = 12
 SHARED_ESSAYS = 6

@@ -17,9 +17,9 @@ from cohpipe.features.windows import interpolate
 from cohpipe.hardware import fastest_precision
 from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model, model_inputs
-from cohpipe.preprocessing.encoding.pretrained import encoder_of
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.steps.pool import laid_out
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.pipeline.steps.pool import laid_out
+from cohpipe.pretrained import encoder_of
 from cohpipe.settings.loading import load_protocol
 from cohpipe.training.examples import Readout
 from cohpipe.training.groups import labelled_groups

@@ -7,8 +7,8 @@ import argparse
 import json
 from pathlib import Path
 
-from cohpipe.preprocessing.language.tools import load_parser, load_splitter
 from cohpipe.settings.loading import load_recipe
+from cohpipe.text.tools import load_parser, load_splitter
 
 Located = set[tuple[int, int, int]]  # document, start, end
 

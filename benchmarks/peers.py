@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.utils.logging import disable_progress_bar
 
 from cohpipe.hardware import cores
-from cohpipe.preprocessing.encoding.pretrained import encoder_of
+from cohpipe.pretrained import encoder_of
 from cohpipe.settings.recipe import Recipe
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import mean
 
 from cohpipe.corpora.corpus import Document
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.plan import make_plan
+from cohpipe.pipeline.plan import make_plan
+from cohpipe.pipeline.runner import Pipeline
 from cohpipe.settings.loading import load_recipe
 
 

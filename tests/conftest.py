@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 # Tests that share a costly fixture go to one worker. These groups start first, as they are longest.
 GROUPS = {
     "forked": ("tests/reliability/", "tests/test_execution.py"),
-    "language": ("tests/preprocessing/language/",),
+    "language": ("tests/text/",),
 }
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import cohpipe
 from cohpipe.corpora.demo import demo_rows
-from cohpipe.preprocessing.encoding.packed import PackedForward
-from cohpipe.preprocessing.steps.parts import PartsStep
+from cohpipe.encoding.packed import PackedForward
+from cohpipe.pipeline.steps.parts import PartsStep
 
 FIXTURE = Path(__file__).parent / "fixtures" / "scorer-format-1"
 EXPECTED = json.loads((FIXTURE / "expected.json").read_text())

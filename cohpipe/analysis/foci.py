@@ -13,13 +13,13 @@ from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.consistency import EXTREME_ABOVE, EXTREME_BELOW, semantic_consistency
 from cohpipe.evaluation.metrics import Floats
 from cohpipe.features.foci import focus_similarities
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.steps.split import prose_of
+from cohpipe.pipeline.items import Item, chunks
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.pipeline.steps.split import prose_of
 from cohpipe.progress import log, progress
 from cohpipe.runs.run import Run
 from cohpipe.store.formats import Record
+from cohpipe.text.prose import Prose
 
 KINDS = PAIR, SUBWORD, SENTENCE = "pair", "subword", "sentence"
 ALL = "all"

@@ -10,7 +10,7 @@ from cohpipe.analysis.estimates import mean_of, share_of
 from cohpipe.analysis.held_out import HeldOut, Panel, Row, leading_zeros
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.metrics import TIE
-from cohpipe.preprocessing.items import Item
+from cohpipe.pipeline.items import Item
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document, label_number
 from cohpipe.evaluation.metrics import Target
 from cohpipe.evaluation.outcomes import Outcomes, summarise
 from cohpipe.evaluation.significance import ENOUGH_CLUSTERS, interval, too_few_clusters
@@ -17,7 +17,6 @@ from cohpipe.runs.outcomes import target_of
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.store.keys import document_key
-from cohpipe.training.groups import label_number
 
 Measured = dict[str, dict[str, Any]]  # metric -> "mean", "sd" and the 95% "interval"
 

@@ -15,7 +15,7 @@ from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.shipped import HEADS
-from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.pipeline.runner import Pipeline
 from cohpipe.progress import log
 from cohpipe.runs.run import Run, holds_traits, open_runs, with_label
 from cohpipe.scoring.loading import run_plan

@@ -13,7 +13,7 @@ from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.demo import demo_rows
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.files import check_writable, write_output
-from cohpipe.preprocessing.offline import Preprocessed
+from cohpipe.pipeline.offline import Preprocessed
 from cohpipe.reports.explain_page import explain_page
 from cohpipe.reports.rows import write_rows
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
+from cohpipe.encoding.precision import fastest
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import cores, resolve_device
-from cohpipe.preprocessing.encoding.precision import fastest
-from cohpipe.preprocessing.encoding.pretrained import encoder_of, is_folder, is_offline
-from cohpipe.preprocessing.language.tools import tool_status
-from cohpipe.preprocessing.steps.encode import at_scorers_commit
+from cohpipe.pipeline.steps.encode import at_scorers_commit
+from cohpipe.pretrained import encoder_of, is_folder, is_offline
 from cohpipe.settings.loading import load_recipe, shipped
 from cohpipe.settings.recipe import Recipe
+from cohpipe.text.tools import tool_status
 
 _PACKAGES = ("cohpipe", "torch", "transformers", "stanza", "benepar", "h5py", "pyarrow", "submitit")
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")

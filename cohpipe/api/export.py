@@ -8,10 +8,10 @@ from cohpipe.api.destination import check_out
 from cohpipe.api.preprocess import items_of
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Document
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.offline import fill_cache
+from cohpipe.pipeline.items import Item, chunks
+from cohpipe.pipeline.offline import fill_cache
 from cohpipe.reports.rows import check_output, write_rows
+from cohpipe.text.prose import Prose
 
 if TYPE_CHECKING:
     from cohpipe.store.formats import Record

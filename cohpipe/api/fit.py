@@ -7,18 +7,18 @@ from pathlib import Path
 
 from cohpipe.api.destination import check_out
 from cohpipe.api.request import Request
+from cohpipe.api.sound_texts import divide, sound_texts
 from cohpipe.errors import CohpipeError
 from cohpipe.files import write_output
 from cohpipe.hardware import resolve_device
-from cohpipe.preprocessing.judge import Judge
-from cohpipe.preprocessing.pipeline import Pipeline
+from cohpipe.pipeline.runner import Pipeline
 from cohpipe.progress import log
+from cohpipe.ready.fit.training import fit_network
+from cohpipe.ready.fit.trials import draw_trials, outcomes
 from cohpipe.ready.passage import Passage
-from cohpipe.ready.trials import draw_trials, outcomes
+from cohpipe.ready.scorer import Judge
 from cohpipe.ready.weights import Fitted, Weights
 from cohpipe.settings.recipe import Recipe
-from cohpipe.training.ready import fit_network
-from cohpipe.training.sound_texts import divide, sound_texts
 
 FEWEST_SOURCES = 10
 EXAMPLES_FOR_A_TRIAL, MOST_TRIALS = 10, 100

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cohpipe.api.request import Request
-from cohpipe.preprocessing.language.blocks.finder import count_words
+from cohpipe.text.blocks.finder import count_words
 
 
 def inspect(request: Request) -> dict[str, Any]:

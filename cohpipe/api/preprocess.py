@@ -2,8 +2,8 @@
 
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Corpus
-from cohpipe.preprocessing.items import Item
-from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.pipeline.items import Item
+from cohpipe.pipeline.offline import Preprocessed, fill_cache
 
 
 def preprocess(request: Request) -> tuple[Corpus, Preprocessed]:

@@ -21,7 +21,7 @@ from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.inputs import INPUTS, steps_of
-from cohpipe.preprocessing.offline import Preprocessed, fill_cache
+from cohpipe.pipeline.offline import Preprocessed, fill_cache
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer

@@ -11,7 +11,7 @@ from cohpipe.experiments.catalogue import RowSpec, TableSpec
 from cohpipe.experiments.reproduction import Reproduction, assemble
 from cohpipe.heads.registry import find_head
 from cohpipe.inputs import steps_of
-from cohpipe.preprocessing.steps.parts import no_scorer
+from cohpipe.pipeline.steps.parts import no_scorer
 from cohpipe.progress import log
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
 from cohpipe.reports.summary import Summary

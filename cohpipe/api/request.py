@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
 from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
 from cohpipe.execution import Execution
-from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.pipeline.plan import Plan, make_plan
 from cohpipe.ready.weights import with_scorers_encoder
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import divide, load_recipe

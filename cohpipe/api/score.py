@@ -6,7 +6,7 @@ from cohpipe.api.against_labels import correlation
 from cohpipe.api.request import Request
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.steps.parts import no_scorer
+from cohpipe.pipeline.steps.parts import no_scorer
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
 from cohpipe.reports.summary import Metrics
 from cohpipe.scoring.free import FreeScorer

@@ -13,7 +13,7 @@ from cohpipe.corpora.fold_lists import read_fold_lists
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import find_head
-from cohpipe.preprocessing.offline import StepReport
+from cohpipe.pipeline.offline import StepReport
 from cohpipe.progress import log
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind

@@ -8,7 +8,7 @@ import click
 
 from cohpipe.cli import options
 from cohpipe.cli.output import show
-from cohpipe.preprocessing.steps import STEPS
+from cohpipe.pipeline.steps import STEPS
 from cohpipe.progress import size
 from cohpipe.reports.tables import Table
 from cohpipe.store import upkeep

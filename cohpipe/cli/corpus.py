@@ -11,7 +11,7 @@ from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
 from cohpipe.cli.remembered import remember
-from cohpipe.preprocessing.offline import Preprocessed
+from cohpipe.pipeline.offline import Preprocessed
 from cohpipe.progress import log
 from cohpipe.reports.tables import Table
 

@@ -24,7 +24,7 @@ from cohpipe.reports.tables import Table
 def fit(request: Request, out: Path, examples: int, as_json: bool) -> None:
     """Fit a ready scorer to well-written texts of your own genre. Needs no labels."""
     from cohpipe.api.fit import fit
-    from cohpipe.ready.trials import FIGURES
+    from cohpipe.ready.fit.trials import FIGURES
 
     done = fit(request, out, examples)
     rows = [[FIGURES[name], f"{share:.1%}"] for name, share in done.test.items()]

@@ -1,5 +1,6 @@
 """A corpus in memory, and the request that reads one."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -75,3 +76,12 @@ class Corpus:
     known: str | None = None  # the name of a known corpus, such as "gcdc"
     ordered: bool = False  # whether the classes have an order, so that QWK applies
     traits: tuple["Corpus", ...] = ()  # the same rows under each of several label columns
+
+
+def label_number(corpus: Corpus, document: Document) -> float:
+    """A score as it is, a class as its index, and NaN for no label."""
+    if document.label is None:
+        return math.nan
+    if corpus.task == "classification":
+        return float(corpus.classes.index(str(document.label)))
+    return float(document.label)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from cohpipe.corpora.corpus import ONE_GROUP
+from cohpipe.corpora.corpus import ONE_GROUP, label_number
 from cohpipe.evaluation.metrics import main_metric
 from cohpipe.evaluation.outcomes import Outcomes, summarise
 from cohpipe.evaluation.significance import Difference, compare_pair, interval, too_few_clusters
@@ -15,7 +15,6 @@ from cohpipe.reports.summary import BASELINES, Metrics
 from cohpipe.reports.tables import Format, Table, figure, render_tables, span
 from cohpipe.runs.outcomes import run_outcomes, target_of
 from cohpipe.runs.run import Run
-from cohpipe.training.groups import label_number
 
 _WIDEST_HEADER = 80  # characters; past it, the matrix numbers its columns
 

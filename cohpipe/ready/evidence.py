@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.ready.network import CALIBRATED, Network
-from cohpipe.ready.overlap import stems
+from cohpipe.ready.models.network import CALIBRATED, Network
+from cohpipe.ready.models.overlap import stems
 from cohpipe.ready.passage import Passage
 from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cohpipe.ready.evidence import chances
-from cohpipe.ready.network import CALIBRATED, Network
-from cohpipe.ready.overlap import echoes
+from cohpipe.ready.models.network import CALIBRATED, Network
+from cohpipe.ready.models.overlap import echoes
 from cohpipe.ready.verdict import Floats, Verdict
 
 # From this chance on, a sentence is a copy, and the text is read without it. To an encoder, a copy

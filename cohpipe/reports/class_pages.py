@@ -14,7 +14,6 @@ from cohpipe.corpora.folders import UnreadFile
 from cohpipe.corpora.moodle import writer_of
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.files import checksum, write_output
-from cohpipe.preprocessing.language.blocks.finder import find_blocks
 from cohpipe.progress import log
 from cohpipe.reports.class_record import (
     INDEX,
@@ -28,6 +27,7 @@ from cohpipe.reports.class_writers import REVISED, own_pages
 from cohpipe.reports.explain_page import TextView
 from cohpipe.reports.index_rows import IndexRow, unread_row
 from cohpipe.reports.pages import render
+from cohpipe.text.blocks.finder import find_blocks
 
 _MOST_PLACES = 3
 _LONGEST_NAME = 50  # characters of up to four bytes, in a name of up to 255

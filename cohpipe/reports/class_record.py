@@ -12,8 +12,8 @@ from urllib.parse import quote
 from cohpipe.corpora.folders import CLASS_RECORD
 from cohpipe.corpora.moodle import writer_of
 from cohpipe.files import file_checksum, read_sealed, write_sealed
-from cohpipe.preprocessing.language.blocks.finder import find_blocks
 from cohpipe.reports.index_rows import IndexRow
+from cohpipe.text.blocks.finder import find_blocks
 
 FORMAT = 1
 INDEX = "index.html"

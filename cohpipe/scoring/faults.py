@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cohpipe.evaluation.explanation import Fault
-from cohpipe.preprocessing.annotations import Parse
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.ready.overlap import stems
+from cohpipe.ready.models.overlap import stems
 from cohpipe.ready.persons import new_pronouns
 from cohpipe.ready.verdict import KINDS, Verdict
+from cohpipe.text.annotations import Parse
+from cohpipe.text.prose import Prose
 
 NEIGHBOURS = 3  # on each side; their noun phrases name the subject at hand
 LONGEST_PHRASE = 5  # words

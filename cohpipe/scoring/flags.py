@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from cohpipe.corpora.lexicon import english_words
-from cohpipe.preprocessing.language.prose import Prose
 from cohpipe.runs.norms import Norms
 from cohpipe.runs.run import Run
 from cohpipe.store.formats import Record
+from cohpipe.text.prose import Prose
 
 EMPTY = "empty text"
 NO_PROSE = "no prose, only markup, code or tables"

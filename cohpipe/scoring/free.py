@@ -6,8 +6,8 @@ from pathlib import Path
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.inputs import PARTS
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.plan import Plan
+from cohpipe.pipeline.runner import Pipeline
 from cohpipe.scoring.explaining import explanation, with_faults
 from cohpipe.scoring.flags import flags
 from cohpipe.scoring.links import free_score

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from cohpipe.encoding.precision import precision_here
 from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
-from cohpipe.preprocessing.encoding.precision import precision_here
-from cohpipe.preprocessing.encoding.pretrained import is_folder, resolve_revision
-from cohpipe.preprocessing.plan import Plan, make_plan
+from cohpipe.pipeline.plan import Plan, make_plan
+from cohpipe.pretrained import is_folder, resolve_revision
 from cohpipe.progress import log
 from cohpipe.runs.run import Run, holds_traits, open_runs
 from cohpipe.scoring.free import FreeScorer

@@ -7,15 +7,15 @@ from typing import Any
 from cohpipe import limits
 from cohpipe.corpora.corpus import Document
 from cohpipe.corpora.notices import UnreadableError
-from cohpipe.preprocessing.annotations import Parse
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.pipeline import OpenChunk, Pipeline
-from cohpipe.preprocessing.steps.split import prose_of
+from cohpipe.pipeline.items import Item, chunks
+from cohpipe.pipeline.runner import OpenChunk, Pipeline
+from cohpipe.pipeline.steps.split import prose_of
 from cohpipe.progress import log, progress
 from cohpipe.ready.verdict import Verdict
 from cohpipe.scoring.flags import EMPTY, NO_PROSE
 from cohpipe.store.formats import Record
+from cohpipe.text.annotations import Parse
+from cohpipe.text.prose import Prose
 
 
 @dataclass(frozen=True)

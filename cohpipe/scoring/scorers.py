@@ -10,14 +10,14 @@ import numpy as np
 import torch
 
 from cohpipe.corpora.corpus import ONE_GROUP, Document
+from cohpipe.encoding.encoder import Encoder
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.consistency import pooled_theta
 from cohpipe.evaluation.explanation import Explanation
 from cohpipe.heads.model import model_inputs
 from cohpipe.inputs import steps_of
-from cohpipe.preprocessing.encoding.encoder import Encoder
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.plan import Plan, other_files
+from cohpipe.pipeline.plan import Plan, other_files
+from cohpipe.pipeline.runner import Pipeline
 from cohpipe.ready.weights import scorer_for
 from cohpipe.runs.copies import copy_key
 from cohpipe.runs.run import Run

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.explanation import Explanation
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.plan import Plan
 from cohpipe.runs.run import Run
 from cohpipe.runs.verdict import joint_caution
 from cohpipe.scoring.prediction import Prediction

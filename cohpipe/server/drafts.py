@@ -6,9 +6,9 @@ from itertools import groupby
 
 from cohpipe.corpora.formats import markdown
 from cohpipe.corpora.text import FileText
-from cohpipe.preprocessing.language.blocks import html
-from cohpipe.preprocessing.language.blocks.finder import find_blocks
-from cohpipe.preprocessing.language.blocks.shapes import is_title_case
+from cohpipe.text.blocks import html
+from cohpipe.text.blocks.finder import find_blocks
+from cohpipe.text.blocks.shapes import is_title_case
 
 _MARKS = {"paragraph": "", "heading": "# ", "item": "- ", "quotation": "> "}
 _TITLE = re.compile(r"(?:(?![a-z]{2}[.!?] ).){0,120}[\w?!.]")  # one sentence at most

@@ -11,7 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.plan import Plan
 from cohpipe.runs.norms import Norms
 from cohpipe.runs.run import model_file, norms_file
 from cohpipe.runs.writer import RunWriter

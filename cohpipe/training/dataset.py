@@ -7,12 +7,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
-from cohpipe.corpora.corpus import Corpus
+from cohpipe.corpora.corpus import Corpus, label_number
 from cohpipe.inputs import INPUTS, counts_of
-from cohpipe.preprocessing.cached import CachedInputs
-from cohpipe.preprocessing.items import Item
-from cohpipe.preprocessing.plan import Plan
-from cohpipe.training.groups import label_number
+from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.items import Item
+from cohpipe.pipeline.plan import Plan
 
 
 class FeatureDataset(Dataset[dict[str, Tensor]]):

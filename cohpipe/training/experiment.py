@@ -13,8 +13,8 @@ from cohpipe.hardware import fastest_precision
 from cohpipe.heads.model import model_inputs
 from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.inputs import steps_of
-from cohpipe.preprocessing.cached import CachedInputs
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.plan import Plan
 from cohpipe.progress import log
 from cohpipe.runs.identity import Data, identity, trait_identity
 from cohpipe.runs.record import Kind, RunRecord

@@ -10,26 +10,26 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor
 
-from cohpipe.corpora.corpus import Corpus
+from cohpipe.corpora.corpus import Corpus, label_number
+from cohpipe.encoding.encoder import Encoder
 from cohpipe.errors import CohpipeError
 from cohpipe.features.document import pool_document
 from cohpipe.features.pooling import as_stored
 from cohpipe.features.sources import Streamed
 from cohpipe.files import checksum
 from cohpipe.inputs import INPUTS
-from cohpipe.preprocessing.cached import CachedInputs
-from cohpipe.preprocessing.encoding.encoder import Encoder
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.pipeline import Pipeline
-from cohpipe.preprocessing.plan import Plan
-from cohpipe.preprocessing.steps.pool import laid_out
+from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.items import Item, chunks
+from cohpipe.pipeline.plan import Plan
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.pipeline.steps.pool import laid_out
 from cohpipe.progress import log
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.store.keys import document_key
-from cohpipe.training.groups import Group, label_number
+from cohpipe.training.groups import Group
 from cohpipe.training.loop import Epoch, History
 from cohpipe.training.members import Members
 

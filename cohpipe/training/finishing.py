@@ -5,17 +5,17 @@ from itertools import takewhile
 from math import nan
 from typing import Any
 
-from cohpipe.corpora.corpus import Corpus
+from cohpipe.corpora.corpus import Corpus, label_number
 from cohpipe.features.foci import focus_similarities
-from cohpipe.preprocessing.cached import CachedInputs
-from cohpipe.preprocessing.offline import prose_words
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.offline import prose_words
+from cohpipe.pipeline.plan import Plan
 from cohpipe.runs.copies import copy_key
 from cohpipe.runs.writer import RunWriter
 from cohpipe.store.keys import document_key
 from cohpipe.training.bundle import Bundle
 from cohpipe.training.folds import tied_sets
-from cohpipe.training.groups import Group, label_number, with_trait
+from cohpipe.training.groups import Group, with_trait
 
 _UNUSED = {"cluster": -1, "sentences": 0, "similarity": nan}  # the facts of a row that is left out
 

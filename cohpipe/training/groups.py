@@ -7,11 +7,11 @@ from itertools import permutations
 
 import numpy as np
 
-from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Document, Skipped
+from cohpipe.corpora.corpus import ONE_GROUP, Corpus, Skipped, label_number
 from cohpipe.corpora.fold_lists import FoldList
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import Target
-from cohpipe.preprocessing.items import Item
+from cohpipe.pipeline.items import Item
 from cohpipe.progress import log
 from cohpipe.settings.protocol import Protocol
 from cohpipe.training.examples import Examples
@@ -52,15 +52,6 @@ def left_out(corpus: Corpus, groups: Sequence[Group]) -> list[Skipped]:
     reason = f"left out of training, as the same {same} is in the test or validation part"
     positions = sorted({at for group in groups for fold in group.folds for at in fold.left_out})
     return [Skipped(corpus.documents[at].where, reason) for at in positions]
-
-
-def label_number(corpus: Corpus, document: Document) -> float:
-    """A score as it is, a class as its index, and NaN for no label."""
-    if document.label is None:
-        return math.nan
-    if corpus.task == "classification":
-        return float(corpus.classes.index(str(document.label)))
-    return float(document.label)
 
 
 def labelled_groups(

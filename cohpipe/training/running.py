@@ -9,12 +9,12 @@ from cohpipe.corpora.notices import counted
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.hardware import free_memory, resolve_device
-from cohpipe.preprocessing.items import Item, chunks
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.offline import Preprocessed, fill_cache, prose_words
+from cohpipe.pipeline.items import Item, chunks
+from cohpipe.pipeline.offline import Preprocessed, fill_cache, prose_words
 from cohpipe.progress import log, progress
 from cohpipe.runs.run import RECORD
 from cohpipe.runs.writer import RunWriter, claim_run
+from cohpipe.text.prose import Prose
 from cohpipe.training import groups as grouping
 from cohpipe.training.bundle import Bundle
 from cohpipe.training.experiment import Experiment

@@ -17,9 +17,9 @@ from cohpipe.heads.model import Model, model_inputs, start_inputs
 from cohpipe.heads.registry import find_head
 from cohpipe.heads.tree_transformer import QUERY_BLOCK
 from cohpipe.inputs import INPUTS
-from cohpipe.preprocessing.cached import CachedInputs
-from cohpipe.preprocessing.items import Item
-from cohpipe.preprocessing.plan import Plan
+from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.items import Item
+from cohpipe.pipeline.plan import Plan
 from cohpipe.progress import log, size
 from cohpipe.runs.norms import Norms
 from cohpipe.runs.record import RunRecord

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from cohpipe.corpora.demo import demo_rows, demo_texts
-from cohpipe.preprocessing.language.tools import load_splitter
+from cohpipe.text.tools import load_splitter
 
 
 @pytest.fixture(scope="module")

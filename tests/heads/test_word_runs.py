@@ -6,7 +6,7 @@ import pytest
 
 import cohpipe
 from cohpipe.heads.shipped import HEADS
-from cohpipe.preprocessing.steps.words import word_id
+from cohpipe.pipeline.steps.words import word_id
 from cohpipe.runs.run import Run
 from tests.support.commands import cli, invoke, write_csv
 

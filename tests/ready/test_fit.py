@@ -9,10 +9,10 @@ import torch
 from transformers import AutoModel
 
 import cohpipe
+from cohpipe.encoding.context import in_context
+from cohpipe.encoding.encoder import Encoder
 from cohpipe.heads.base import Batch
 from cohpipe.heads.links import Links
-from cohpipe.preprocessing.encoding.context import in_context
-from cohpipe.preprocessing.encoding.encoder import Encoder
 from cohpipe.settings.loading import load_protocol, load_recipe
 from tests.support.commands import cli, computed, refusal, write_csv
 from tests.support.features import WIDTH, random_table

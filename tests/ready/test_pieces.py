@@ -9,19 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohpipe.preprocessing.encoding.recent import Recent
+from cohpipe.api.sound_texts import divide
+from cohpipe.encoding.recent import Recent
 from cohpipe.ready.breaks import BREAKS, Breaker, Example, Line, Sound
-from cohpipe.ready.calibration import PRIOR, chance_line
 from cohpipe.ready.evidence import better_places, new_subjects
+from cohpipe.ready.fit.calibration import PRIOR, chance_line
+from cohpipe.ready.fit.trials import draw_trials, outcomes
 from cohpipe.ready.garbling import Vocabulary, garble
-from cohpipe.ready.overlap import cues, echoes, ties
+from cohpipe.ready.models.overlap import cues, echoes, ties
 from cohpipe.ready.passage import Passage, windows
 from cohpipe.ready.persons import new_pronouns, nobody_yet
 from cohpipe.ready.targets import OUTPUTS, targets
-from cohpipe.ready.trials import draw_trials, outcomes
 from cohpipe.ready.verdict import Verdict
 from cohpipe.ready.wording import tidy
-from cohpipe.training.sound_texts import divide
 
 NAN = math.nan
 

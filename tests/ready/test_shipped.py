@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cohpipe
+from cohpipe.encoding.packed import PackedForward
+from cohpipe.encoding.precision import fastest
 from cohpipe.inputs import PARTS
-from cohpipe.preprocessing.encoding.packed import PackedForward
-from cohpipe.preprocessing.encoding.precision import fastest
 from cohpipe.ready.weights import SHIPPED, read_weights, scorer_for
 from cohpipe.settings.loading import load_recipe
 from tests.support.commands import cli, computed, invoke, refusal, write_csv

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cohpipe.preprocessing.language.prose import Prose
-from cohpipe.preprocessing.language.tools import load_splitter
 from cohpipe.scoring.flags import flags
+from cohpipe.text.prose import Prose
+from cohpipe.text.tools import load_splitter
 
 ENGLISH = [
     "Install dependencies. Run migrations. Start server. Open browser. Create account. Verify it.",

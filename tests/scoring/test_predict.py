@@ -176,7 +176,7 @@ def test_labels_are_read_as_the_run_read_them_whatever_is_remembered(rows, small
 
 
 def test_another_version_of_the_splitter_is_pointed_out(trained, essays, monkeypatch):
-    monkeypatch.setattr("cohpipe.preprocessing.steps.split.tool_identity", lambda *_, **__: "other")
+    monkeypatch.setattr("cohpipe.pipeline.steps.split.tool_identity", lambda *_, **__: "other")
     assert (
         "sentencex are not those" in invoke("predict", trained / "run", "--corpus", essays).stderr
     )

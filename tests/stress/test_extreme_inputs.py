@@ -8,7 +8,7 @@ import pytest
 
 from cohpipe import limits
 from cohpipe.corpora.demo import demo_texts
-from cohpipe.preprocessing.encoding.encoder import Encoder
+from cohpipe.encoding.encoder import Encoder
 from tests.support.caches import DOCUMENTS
 from tests.support.commands import invoke, write_csv
 from tests.support.processes import Job

@@ -177,8 +177,8 @@ def _flat_trees():
     """The demo's short sentences as (S (NP ...) ...), by the lite tools."""
     from nltk import Tree
 
-    from cohpipe.preprocessing.language.grammar import noun_phrases, word_classes
-    from cohpipe.preprocessing.language.grammar_parser import Tagger
+    from cohpipe.text.grammar import noun_phrases, word_classes
+    from cohpipe.text.grammar_parser import Tagger
 
     tagger = Tagger()
     for sentence in re.findall(r"\S[^.]*\.", " ".join(demo_texts())):
@@ -197,7 +197,7 @@ def make_benepar(folder, steps=150) -> str:
     from benepar.parse_chart import ChartParser
     from transformers import T5Config, T5Tokenizer
 
-    from cohpipe.preprocessing.language.benepar_parser import special_tokens_method
+    from cohpipe.text.benepar_parser import special_tokens_method
 
     vocabulary = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *_unigram_vocabulary()]
     T5Tokenizer(vocab=vocabulary, extra_ids=0, model_max_length=512).save_pretrained(folder)

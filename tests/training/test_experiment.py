@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cohpipe
-from cohpipe.preprocessing import cached
+from cohpipe.pipeline import cached
 from cohpipe.runs.run import Run
 from cohpipe.training.members import Members
 from tests.support.commands import cli, computed, invoke, refusal, write_csv

@@ -14,8 +14,8 @@ FAST = ("--epochs", 1, "--set", "encoder_learning_rate=0.001", "--set", "weight_
 def flags(reference, monkeypatch):
     """On a copy of the shared cache, with the splitter and the parser out of reach."""
     reference.copy_cache()
-    monkeypatch.delattr("cohpipe.preprocessing.steps.split.load_splitter")
-    monkeypatch.delattr("cohpipe.preprocessing.steps.parse.load_parser")
+    monkeypatch.delattr("cohpipe.pipeline.steps.split.load_splitter")
+    monkeypatch.delattr("cohpipe.pipeline.steps.parse.load_parser")
     return [*reference.few, "--folds", 2, "--set", "batch_size=4"]
 
 

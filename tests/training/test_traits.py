@@ -8,7 +8,7 @@ import torch
 
 import cohpipe
 from cohpipe.heads.objective import trait_losses
-from cohpipe.preprocessing.steps.pool import PoolStep
+from cohpipe.pipeline.steps.pool import PoolStep
 from cohpipe.runs.run import Run
 from tests.support.commands import cli, invoke, refusal, write_csv
 

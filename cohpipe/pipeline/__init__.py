@@ -1,0 +1,1 @@
+"""The cached steps, their plan and their keys."""

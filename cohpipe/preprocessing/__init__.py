@@ -1,1 +1,0 @@
-"""The offline stage: split, parse, encode, pool."""

@@ -1,1 +1,0 @@
-"""Sentence splitters and noun-phrase parsers. `tools` loads them by name."""

@@ -1,0 +1,1 @@
+"""Making a ready scorer. Nothing here is imported to score."""

@@ -1,0 +1,1 @@
+"""What the kinds of fault share: the evidence on a passage, and the networks that read it."""

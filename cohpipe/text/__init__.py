@@ -1,0 +1,1 @@
+"""How a text is read: blocks, sentences, words and noun phrases."""

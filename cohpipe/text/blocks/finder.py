@@ -1,0 +1,124 @@
+"""A text's prose, block by block: markup first, then the shape of the lines, then small repairs."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cohpipe.settings.recipe import Markup
+from cohpipe.text.annotations import NonProse
+from cohpipe.text.blocks import html, markdown
+from cohpipe.text.blocks.draft import RESTORE, Draft
+from cohpipe.text.blocks.lines import Stretch, find_stretches
+
+_BREAKS = {**dict.fromkeys("\n\r\x0b\x85\u2028", "\n"), **dict.fromkeys("\f\u2029", "\f")}
+_UNUSUAL = re.compile(r"\r\n|[^\n\t -~]")
+# A line break that an export spelt out, but not one in quotes, in a path or in LaTeX.
+_SPELT_BREAK = re.compile(
+    r"""\b[A-Z]:(?!\\n[^a-z])\\(?:[^\s.]|\.(?!\\n))*+|\\\\n|(["'`])\\n\1"""
+    r"""|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
+    r"|(?:\\r)?\\n|<newline>"
+)
+_PAGE_NUMBER = re.compile(  # as a PDF's text has it, on a line of its own
+    r"(?<=[\n\f]) *+(?:(?:Page \d{1,3}(?: of \d{1,3})?|- \d{1,3} -) *+(?=[\n\f]|\Z)"
+    r"|\d{1,3}(?=\s*\f))"
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")  # a terminal's code
+_SPACES = re.compile(r"[ \t]{2,}|\t")
+
+_BRACKETS = {"lrb": "(", "rrb": ")", "lsb": "[", "rsb": "]", "lcb": "{", "rcb": "}"}
+_BRACKET = re.compile(r"-[lr][rsc]b-", re.IGNORECASE)
+_JOINER = re.compile(r" @[-,.]@ ")  # WikiText's, as in "well @-@ known"
+_BEFORE_CLITIC = re.compile(
+    r"(?<=[\w.]) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![\w'’-]))"
+    r"|(?<=\b(?:gon|wan)) (?=na\b)|(?<=\bgot) (?=ta\b)",
+    re.IGNORECASE,
+)
+_SPACED_MARK, _TIGHT_MARK = re.compile(r"\S [.,!?](?!\S)"), re.compile(r"\w\w[.,!?](?!\S)")
+_TOKEN_GAP = re.compile(
+    r"""(?<=\S) (?=(?:[]),;:%}]|[.!?]++)['"`]*+(?!\S))|(?<=[(\[{$]) (?=\S)|(?<=s) (?=' \w)"""
+)
+_QUOTED = re.compile(r"""(?<!\S)(?:``?|")( )[^`"\n]{1,600}?( )(?:``|''?|")(?!\S)""")
+_TOKEN_QUOTE = re.compile("``|''|`")
+
+
+@dataclass(frozen=True)
+class Found:
+    text: str  # the prose, with a line for each stretch
+    stretches: list[Stretch]
+    edits: NDArray[np.int32]
+    non_prose: list[NonProse]
+
+
+def has_markup(text: str, markup: Markup) -> bool:
+    if markup != "auto":
+        return markup != "none"
+    entities = (html.entity_character(match[0]) for match in html.ENTITY.finditer(text))
+    return markdown.has_markdown(text) or html.has_html(text) or any(entities)
+
+
+def count_words(text: str) -> int:
+    """Without markup. Plain text is counted as it stands, which is much quicker."""
+    return len((find_blocks(text, "auto").text if has_markup(text, "auto") else text).split())
+
+
+def find_blocks(text: str, markup: Markup) -> Found:
+    draft = Draft(text)
+    draft.replace(_COLOUR, "")
+    draft.replace(_UNUSUAL, _usual)
+    if markup != "none":
+        _strip_markup(draft, markup)
+    draft.replace(_PAGE_NUMBER, "\f")
+    stretches = find_stretches(draft)
+    draft.text = draft.text.translate(RESTORE)
+    draft.replace(_SPACES, " ")
+    _rejoin_tokens(draft)
+    return Found(draft.text, stretches, draft.all_edits(), _outermost(draft.non_prose))
+
+
+def _usual(character: str) -> str | None:
+    """One kind of line break, one kind of space, and no other character that is not seen."""
+    if character[0] in _BREAKS:
+        return _BREAKS[character[0]]
+    category = unicodedata.category(character)
+    if category in ("Cc", "Zs") or character == "\u200b":
+        return " "
+    return {"Cf": "", "Cs": "\ufffd"}.get(category)
+
+
+def _strip_markup(draft: Draft, markup: Markup) -> None:
+    draft.replace(_SPELT_BREAK, dict.fromkeys((r"\n", r"\r\n", "<newline>"), "\n").get)
+    guess = markup == "auto" and not html.is_page(draft.text)
+    if markup == "markdown" or (guess and markdown.has_markdown(draft.text)):
+        markdown.strip_markdown(draft)
+    if markup == "html" or html.has_html(draft.text):
+        html.strip_html(draft)
+    draft.replace(html.ENTITY, _decoded)
+
+
+def _decoded(entity: str) -> str | None:
+    character = html.entity_character(entity)
+    usual = _usual(character) if character else None
+    return character if usual is None else usual
+
+
+def _rejoin_tokens(draft: Draft) -> None:
+    """Undo what a Penn Treebank tokenizer does. A writer's own space before a stop is kept."""
+    draft.replace(_BRACKET, lambda found: _BRACKETS[found[1:-1].lower()])
+    draft.replace(_JOINER, lambda found: found[2])
+    draft.replace(_BEFORE_CLITIC, "")
+    if len(_SPACED_MARK.findall(draft.text)) > 3 * len(_TIGHT_MARK.findall(draft.text)):
+        quoted = _QUOTED.finditer(draft.text)
+        draft.edit((*match.span(gap), "") for match in quoted for gap in (1, 2))
+        draft.replace(_TOKEN_GAP, "")
+        draft.replace(_TOKEN_QUOTE, lambda found: '"' if len(found) == 2 else "'")
+
+
+def _outermost(non_prose: list[NonProse]) -> list[NonProse]:
+    kept: list[NonProse] = []
+    for each in sorted(non_prose, key=lambda each: (each.start, -each.end)):
+        if not kept or each.start >= kept[-1].end:
+            kept.append(each)
+    return kept
