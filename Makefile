@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.installed
 DATA ?= ../shared/data/ellipse
+TRAINING ?= ../shared/data
 
-.PHONY: setup demo test lint wheel stress bench
+.PHONY: setup demo test lint wheel stress bench weights
 
 setup: $(READY)
 
@@ -39,3 +40,7 @@ stress: $(READY)
 bench: $(READY)
 	@$(BIN)/pip install --quiet -c constraints.txt ctranslate2
 	@$(BIN)/python -m benchmarks.speed $(DATA) $(ARGS)
+
+# Rebuilds the shipped ready scorers. weights/README.md says what the folder TRAINING holds.
+weights: $(READY)
+	$(BIN)/python -m weights.build $(TRAINING)

@@ -15,11 +15,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from cohpipe.api.sound_texts import divide, sound_texts
 from scipy.stats import spearmanr
 
 from cohpipe.api.options import to_request
-from cohpipe.api.score import free_scorer
-from cohpipe.api.sound_texts import divide, sound_texts
+from cohpipe.api.score import untrained_scorer
 from cohpipe.corpora.corpus import Document
 from cohpipe.pipeline.runner import Pipeline
 from cohpipe.ready.fit.trials import FIGURES, draw_trials, outcomes
@@ -58,7 +58,7 @@ class Bench:
     def scores(self, method, texts):
         if method == "length":  # shorter texts are rated higher in both sets of ratings
             return np.array([-len(text.split()) for text in texts])
-        scorer = free_scorer(replace(self.request, method=method))
+        scorer = untrained_scorer(replace(self.request, method=method))
         # A text with too little to judge ranks last.
         return np.array(
             [
@@ -73,7 +73,9 @@ class Bench:
         if method == "length":
             return [(score, ()) for score in self.scores(method, texts)]
         if method == "flow":
-            found = free_scorer(replace(self.request, method=method)).explain(documents_of(texts))
+            found = untrained_scorer(replace(self.request, method=method)).explain(
+                documents_of(texts)
+            )
             marked = [
                 (e.prediction, [e.sentences[x.sentence] for x in e.links if x.weak]) for e in found
             ]

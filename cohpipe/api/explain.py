@@ -7,7 +7,7 @@ from pathlib import Path
 from cohpipe.api.destination import check_out
 from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request, anchored
-from cohpipe.api.score import free_scorer
+from cohpipe.api.score import untrained_scorer
 from cohpipe.corpora.corpus import Corpus
 from cohpipe.corpora.folders import UnreadFile
 from cohpipe.corpora.moodle import writer_of
@@ -46,7 +46,7 @@ def explain(
     if scorer:
         found = scorer.explain([documents[at] for at in chosen], fold)
     else:
-        found = free_scorer(request).explain([documents[at] for at in chosen])
+        found = untrained_scorer(request).explain([documents[at] for at in chosen])
     if pages:
         pages.write(dict(zip(chosen, found, strict=True)), unread)
     elif out:

@@ -14,7 +14,7 @@ from cohpipe.api import training
 from cohpipe.api.options import Options, StrPath, listed, to_request
 from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
-from cohpipe.api.score import free_scorer
+from cohpipe.api.score import untrained_scorer
 from cohpipe.api.training import Result, TraitResults
 from cohpipe.corpora import notices
 from cohpipe.corpora.corpus import Document
@@ -35,14 +35,14 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
     """
     request = _texts_request(texts, options)
     corpus = request.read(for_scoring=True)
-    return _scores(free_scorer(request).predict(corpus.documents))
+    return _scores(untrained_scorer(request).predict(corpus.documents))
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
     """A text's score with its parts and faults, and its foci, with no run."""
     request = _texts_request([text], options)
     corpus = request.read(for_scoring=True)
-    return free_scorer(request).explain(corpus.documents)[0]
+    return untrained_scorer(request).explain(corpus.documents)[0]
 
 
 def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:

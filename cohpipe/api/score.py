@@ -9,9 +9,9 @@ from cohpipe.errors import CohpipeError
 from cohpipe.pipeline.steps.parts import no_scorer
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
 from cohpipe.reports.summary import Metrics
-from cohpipe.scoring.free import FreeScorer
-from cohpipe.scoring.loading import load_free
+from cohpipe.scoring.loading import load_untrained
 from cohpipe.scoring.prediction import Prediction
+from cohpipe.scoring.untrained import UntrainedScorer
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,19 @@ class Scored:
 
 def score(request: Request) -> Scored:
     corpus = request.read(for_scoring=True)
-    predictions = free_scorer(request).predict(corpus.documents)
+    predictions = untrained_scorer(request).predict(corpus.documents)
     rows = [score_row(*pair) for pair in zip(corpus.documents, predictions, strict=True)]
     return Scored(rows, predictions, correlation(corpus, predictions))
 
 
-def free_scorer(request: Request) -> FreeScorer:
+def untrained_scorer(request: Request) -> UntrainedScorer:
     if request.method != "flow" and not scorer_for(recipe := request.load_recipe()):
         raise CohpipeError(
             f"{no_scorer(recipe)} {HOW_TO_FIT} Or ask for --method flow, which needs no scorer, "
             "but sees little of order and agrees poorly with people."
         )
     plan = request.scoring_plan("pool") if request.method == "flow" else request.ready_plan()
-    return load_free(plan, request.execution.device)
+    return load_untrained(plan, request.execution.device)
 
 
 def score_row(document: Document, found: Prediction) -> dict[str, object]:

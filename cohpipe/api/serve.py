@@ -7,7 +7,7 @@ from pathlib import Path
 from cohpipe.analysis.card import card_of
 from cohpipe.api.predict import in_group, predict_rows, run_scorer
 from cohpipe.api.request import Request
-from cohpipe.api.score import free_scorer, score_row
+from cohpipe.api.score import score_row, untrained_scorer
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.evaluation.explanation import Explanation
@@ -43,7 +43,7 @@ class Service:
     ) -> None:
         request = replace(request, settings={"remembered_windows": _WINDOWS, **request.settings})
         self._request, self._fold, self._group = request, fold, group
-        self._scorer = run_scorer(run, request, head) if run else free_scorer(request)
+        self._scorer = run_scorer(run, request, head) if run else untrained_scorer(request)
         runs = self._scorer.runs if isinstance(self._scorer, RunScorer) else ()
         self.cards = [card_of(each) for each in runs]
         known = tuple(dict.fromkeys(name for each in runs for name in each.record.groups))

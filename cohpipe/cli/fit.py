@@ -22,13 +22,13 @@ from cohpipe.reports.tables import Table
 @options.reads_corpus()
 @options.json_flag
 def fit(request: Request, out: Path, examples: int, as_json: bool) -> None:
-    """Fit a ready scorer to well-written texts of your own genre. Needs no labels."""
+    """Fit a ready scorer to well-written texts of your genre, and to your editors' marks."""
     from cohpipe.api.fit import fit
     from cohpipe.ready.fit.trials import FIGURES
 
     done = fit(request, out, examples)
     rows = [[FIGURES[name], f"{share:.1%}"] for name, share in done.test.items()]
-    title = f"On {done.trials} passages of six sentences, from held-out sources:"
+    title = f"On held-out sources, with {done.trials} passages of six sentences:"
     tested = Table(["how often", ""], rows, title).render()
     untested = "The held-out texts are too short to test it on: that takes ten sentences."
     closing = f"Wrote the scorer ({done.seconds:.0f} s). Use it with --scorer {out}"

@@ -15,6 +15,7 @@ Ids = tuple[int, ...]
 # these commits of the shipped encoders they agree, and the settings below are what it assumes.
 _AGREEING = {
     "e2da8e2f811d1448a5b465c236feacd80ffbac7b": {"unk_token": "<unk>", "pad_token": "<pad>"},
+    "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d": {},
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41": {},
 }
 

@@ -11,10 +11,11 @@ class Fault:
     """A sentence that lowered one part of the score, and what a writer can do about it."""
 
     sentence: int  # counted from 0; the message counts from 1, as people do
-    kind: str  # off-topic, repeat, order, reference or hard-to-read
+    kind: str  # a name in `FAULT_KINDS`
     probability: float
     message: str
     part: str
+    span: Span  # of the words at fault
     other: int | None = None  # the sentence that it repeats, or should stand before
 
 

@@ -1,54 +1,180 @@
-"""Which sentences of a text are judged, and which of them the encoder sees together."""
+"""A text as the ready scorer reads it: the lines that it judges, and the windows over them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
 
-from cohpipe.ready.wording import tidy
+import numpy as np
 
-WINDOW_SENTENCES, WINDOW_SUBWORDS = 8, 508
-BEFORE, AFTER = 2, 1  # the sentences that a window gives each judged one as context, at least
+from cohpipe.text.blocks.shapes import is_title_case
+from cohpipe.text.clauses import clauses
+from cohpipe.text.prose import Prose
+from cohpipe.text.stems import stems
+from cohpipe.text.tidying import tidy, untidied
+from cohpipe.text.words import Span
+
+WINDOW_LINES, WINDOW_SUBWORDS = 12, 508
+BEFORE, AFTER = 2, 1  # the lines that a window gives each judged one as context, if they fit
+ASIDE_CHARACTERS = 2000
+
+_TITLE = re.compile(r".{0,120}[\w?!.]")
+_TWO_WORDS = re.compile(r"[^\W\d]\W*\s.*[^\W\d]")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A sentence, or one clause of a run of them. Headings and code are no lines."""
+
+    text: str  # tidied
+    starts_paragraph: bool = False  # one of several sentences: lone line breaks excuse nothing
+    # "open": it may go on in what follows, be that a clause, a list or code.
+    ending: Literal["stop", "no stop", "open"] = "stop"
+    listed: bool = False
+    after: Literal["prose", "heading", "block"] = "prose"
+    aside: str = ""  # the words of that heading or block
+    sentence: int = 0  # its number in the text
+    span: Span = (0, 0)  # in that sentence
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A text without its headings, which neither continue nor break its thread."""
-
-    places: list[int]  # each sentence's number in the text
-    sentences: list[str]
-    fresh: list[bool]  # whether it starts a paragraph of several sentences
+    lines: tuple[Line, ...]
 
     @classmethod
     def of(
-        cls, sentences: Sequence[str], paragraphs: Sequence[int], kinds: Sequence[str]
+        cls, prose: Prose, order: Sequence[int] | None = None, *, as_split: bool = False
     ) -> "Passage":
-        """A list of lone sentences is read as one paragraph: line breaks excuse nothing."""
-        places = [at for at, kind in enumerate(kinds) if kind != "heading"] or [*range(len(kinds))]
-        own = [paragraphs[at] for at in places]
-        sizes = Counter(own)
-        fresh = [at > 0 and own[at - 1] != each and sizes[each] > 1 for at, each in enumerate(own)]
-        return cls(places, [tidy(sentences[at]) for at in places], fresh)
+        """In another `order` the sentences move, and the paragraph breaks stay. `as_split` takes
+        each sentence as the splitter gave it, with no eye for titles or clauses."""
+        order = order or range(len(prose.sentences))
+        sentences, kinds = [prose.sentences[at] for at in order], [prose.kinds[at] for at in order]
+        if set(kinds) == {"heading"}:
+            kinds = ["paragraph"] * len(kinds)
+        elif not as_split and _has_plain_title(prose):
+            kinds[order.index(0)] = "heading"
+        paragraphs, blocks = prose.paragraphs.tolist(), _blocks(prose)
+        sizes = Counter(
+            each for each, kind in zip(paragraphs, kinds, strict=True) if kind != "heading"
+        )
+        lines, heading, aside = list[Line](), False, ""
+        for at, (sentence, kind) in enumerate(zip(sentences, kinds, strict=True)):
+            aside += blocks.get(at, "")
+            if kind == "heading":
+                heading, aside = True, f"{aside} {sentence}"
+                continue
+            starts = bool(lines) and paragraphs[at] != paragraphs[lines[-1].sentence]
+            ends = at + 1 == len(kinds) or paragraphs[at + 1] != paragraphs[at]
+            leads = at + 1 in blocks or kinds[at + 1 : at + 2] in (["item"], ["quotation"])
+            stopped = not sentence.rstrip()[-1:].isalnum() and sentence.rstrip()[-1:] not in ",:;"
+            line = Line(
+                "",
+                starts and sizes[paragraphs[at]] > 1,
+                "stop" if stopped else "open" if leads or not ends or kind == "item" else "no stop",
+                kind == "item",
+                "heading" if heading else "block" if aside else "prose",
+                aside,
+                at,
+            )
+            lines += _lines(line, sentence, [(0, len(sentence))] if as_split else clauses(sentence))
+            heading, aside = False, ""
+        return cls(tuple(lines))
 
-    def only(self, kept: Sequence[int]) -> "Passage":
-        """A paragraph that loses its first sentence starts with the next."""
-        fresh = [any(self.fresh[last + 1 : at + 1]) for last, at in pairwise([-1, *kept])]
-        return Passage([self.places[at] for at in kept], [self.sentences[at] for at in kept], fresh)
+    @cached_property
+    def texts(self) -> list[str]:
+        return [line.text for line in self.lines]
+
+    @cached_property
+    def stems(self) -> list[set[str]]:
+        return [stems(text) for text in self.texts]
+
+    @cached_property
+    def paragraphs(self) -> list[int]:
+        return list(accumulate(int(line.starts_paragraph) for line in self.lines))
+
+    @cached_property
+    def sections(self) -> list[int]:
+        return list(accumulate(int(line.after == "heading") for line in self.lines))
+
+    @property
+    def can_cohere(self) -> bool:
+        """Coherence lies between sentences, so it takes two of more than one word."""
+        return sum(bool(_TWO_WORDS.search(text)) for text in self.texts) > 1
+
+    def set_apart(self, at: int) -> bool:
+        """Whether a heading, code or a table parts the line from the one before. A heading over
+        every sentence parts nothing."""
+        following = self.lines[at + 1 : at + 2]
+        return (
+            at > 0
+            and self.lines[at].after != "prose"
+            and all(e.after != "heading" for e in following)
+        )
+
+    def in_source(self, prose: Prose, at: int, span: Span) -> Span:
+        """Where a span of a line stands in the text as it was given."""
+        line = self.lines[at]
+        first, last = untidied(prose.sentences[line.sentence][slice(*line.span)], span)
+        start = int(prose.spans[line.sentence, 0]) + line.span[0]
+        [[first, last]] = prose.to_source(np.array([[start + first, start + last]])).tolist()
+        return first, last
 
 
-def windows(lengths: Sequence[int], limit: int) -> list[tuple[range, range]]:
-    """Overlapping windows over sentences of so many subwords: (those seen, those judged).
+def _blocks(prose: Prose) -> dict[int, str]:
+    """The beginning of the code or table before a sentence, by that sentence's number."""
+    starts = [start for start, _, _ in prose.non_prose]
+    following = np.searchsorted(prose.split.sentences[:, 0], starts).tolist()
+    return {
+        at: " " + prose.source[start : min(end, start + ASIDE_CHARACTERS)]
+        for at, (start, end, kind) in zip(following, prose.non_prose, strict=True)
+        if kind != "header"
+    }
 
-    Each sentence is judged once. Windows are laid from the start, so an edit changes none that
-    ends before it. No sentence may have more than a quarter of `limit`.
+
+def _has_plain_title(prose: Prose) -> bool:
+    """Pasting drops a title's style, and "Why keep bees?" then passes for a sentence."""
+    title, paragraphs = prose.sentences[0], prose.paragraphs
+    if len(paragraphs) < 3 or paragraphs[0] == paragraphs[1] or not _TITLE.fullmatch(title):
+        return False
+    longest = np.bincount(paragraphs, [*map(len, prose.sentences)]).max()
+    return bool(longest >= 2 * len(title)) and (title[-1] != "." or is_title_case(title))
+
+
+def _lines(line: Line, sentence: str, spans: Sequence[Span]) -> list[Line]:
+    """A line for each span of a sentence. `line` is what they all would be together."""
+    lines = list[Line]()
+    for start, end in spans:
+        text = tidy(sentence[start:end])
+        if lines:
+            line = Line("", ending=line.ending, listed=line.listed, sentence=line.sentence)
+            text = (
+                text if sentence.islower() or not text[0].isascii() else text[0].upper() + text[1:]
+            )
+        ending = line.ending if end == spans[-1][1] else "open"
+        lines.append(replace(line, text=text, ending=ending, span=(start, end)))
+    return lines
+
+
+def windows(
+    lengths: Sequence[int], limit: int, most: int = WINDOW_LINES
+) -> list[tuple[range, range]]:
+    """Overlapping windows over lines of so many subwords: (those seen, those judged).
+
+    Each line is judged once. Windows are laid from the start, so an edit changes none that ends
+    before it. No line may be longer than `limit`.
     """
     found, judged = [], 0
     while judged < len(lengths):
         start = max(judged - BEFORE, 0)
-        end = min(start + WINDOW_SENTENCES, len(lengths))
+        while sum(lengths[start : judged + 1]) > limit:
+            start += 1
+        end = min(start + most, len(lengths))
         while sum(lengths[start:end]) > limit:
             end -= 1
-        last = end if end == len(lengths) else end - AFTER
+        last = end if end == len(lengths) else max(end - AFTER, judged + 1)
         found.append((range(start, end), range(judged, last)))
         judged = last
     return found

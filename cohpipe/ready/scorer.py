@@ -1,90 +1,108 @@
-"""The ready scorer at work: an encoder, and the network that reads it."""
+"""The ready scorer at work: an encoder, the network that reads it, and the further models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from cohpipe.encoding.context import in_context
 from cohpipe.encoding.encoder import Encoder
 from cohpipe.encoding.recent import Recent
-from cohpipe.encoding.subwords import Ids
 from cohpipe.errors import CohpipeError
-from cohpipe.ready.evidence import verdict
-from cohpipe.ready.models.network import Network, Window
-from cohpipe.ready.models.overlap import cues
-from cohpipe.ready.passage import AFTER, BEFORE, WINDOW_SUBWORDS, Passage, windows
-from cohpipe.ready.repeats import find_repeats
-from cohpipe.ready.verdict import Floats, Verdict
+from cohpipe.ready.faults import FAULT_KINDS
+from cohpipe.ready.judging import verdicts
+from cohpipe.ready.links import link_record
+from cohpipe.ready.models.evidence import Evidence
+from cohpipe.ready.models.further import FURTHER_MODELS
+from cohpipe.ready.models.layout import Excerpt, lay_out
+from cohpipe.ready.models.network import Network
+from cohpipe.ready.moves import proposed_move
+from cohpipe.ready.passage import Passage
+from cohpipe.ready.suspecting import encoded_window, standard_states, suspected
+from cohpipe.ready.verdict import Verdict
 from cohpipe.ready.weights import Weights
 from cohpipe.seeding import own_generator
 from cohpipe.settings.recipe import Recipe
+from cohpipe.store.formats import Record
+from cohpipe.text.prose import Prose
 
-Piece = tuple[Ids, str, bool]  # a sentence or a piece of one: its subwords, its words, `fresh`
+
+@dataclass(frozen=True)
+class _Read:
+    """What the network made of one window."""
+
+    subwords: Tensor
+    lines: Tensor
+    states: NDArray[np.float16]
 
 
-class Judge:
+class ReadyScorer:
     def __init__(self, weights: Weights, recipe: Recipe, device: str) -> None:
-        self._recipe, self._device = recipe, device
-        self._encoder: Encoder | None = None
+        self._calibrations = weights.kinds
+        kinds = [FAULT_KINDS[name] for name in weights.kinds]
         with own_generator():
-            self._network = Network(weights.fitted.features).eval().requires_grad_(False)
+            self._network = Network(weights.fitted.features, kinds).eval().requires_grad_(False)
         self._network.load_state_dict({k: torch.tensor(v) for k, v in weights.arrays.items()})
-        self._recent = Recent[tuple[Piece, ...], Floats](recipe.remembered_windows, np.copy)
+        self._further = {n: FURTHER_MODELS[n](recipe, device) for n in weights.further_models}
+        self._recent = Recent[Excerpt, _Read](recipe.remembered_windows, lambda read: read)
 
-    def __call__(self, passages: Sequence[Passage], lent: Encoder | None = None) -> list[Verdict]:
-        """`lent` saves loading the encoder a second time, if it is the same one."""
-        if lent and lent.recipe == self._recipe and not lent.trainable:
-            self._encoder = lent
-        encoder = self._encoder = self._encoder or Encoder(self._recipe, self._device)
-        limit = min(encoder.limit, WINDOW_SUBWORDS)
-        repeats = [find_repeats(self._network, each.sentences) for each in passages]
-        originals = [each.only(own.originals) for each, own in zip(passages, repeats, strict=True)]
-        cut = [_pieces(passage, encoder, limit) for passage in originals]
-        laid = [
-            [
-                (tuple(pieces[seen.start : seen.stop]), judged.start - seen.start, len(judged))
-                for seen, judged in windows([len(ids) for ids, _, _ in pieces], limit)
-            ]
-            for pieces, _ in cut
-        ]
-        wanted = (window for own in laid for window, _, _ in own)
-        read = self._recent.get(wanted, partial(self._read, encoder))
-        found = []
-        for passage, (_, counts), own in zip(originals, cut, laid, strict=True):
-            rows = np.concatenate([read[window][first:][:count] for window, first, count in own])
-            means = np.add.reduceat(rows, np.cumsum([0, *counts[:-1]])) / np.c_[counts]
-            found.append(verdict(self._network, means.astype(np.float32), passage))
-        return [own.added_to(each) for own, each in zip(repeats, found, strict=True)]
+    def records(
+        self, proses: Sequence[Prose], passages: Sequence[Passage], encoder: Encoder
+    ) -> Iterator[tuple[Verdict, Record]]:
+        """Each text's verdict, and what the cache keeps of it."""
+        for prose, (verdict, evidence) in zip(proses, self(passages, encoder), strict=True):
+            yield verdict, {**verdict.record, **link_record(prose, evidence)}
 
-    def _read(
-        self, encoder: Encoder, wanted: list[tuple[Piece, ...]]
-    ) -> dict[tuple[Piece, ...], Floats]:
+    def __call__(
+        self, passages: Sequence[Passage], encoder: Encoder
+    ) -> list[tuple[Verdict, Evidence]]:
+        """A line out of order is told where to go only if the text is better with it there."""
+        read: dict[Excerpt, _Read] = {}
+        judged = self._judge(passages, encoder, read)
+        moves = [(v, move) for v, evidence in judged if (move := proposed_move(v, evidence))]
+        moved = self._judge([passage for _, (_, passage) in moves], encoder, read)
+        for (verdict, (line, _)), (then, _) in zip(moves, moved, strict=True):
+            better = (then.score or 0) > (verdict.score or 0)
+            if better and not then.faulty[line - 1 : line + 2].any():
+                verdict.others[line, verdict.kinds.index("order")] = line - 1
+        return judged
+
+    def _judge(
+        self, passages: Sequence[Passage], encoder: Encoder, read: dict[Excerpt, _Read]
+    ) -> list[tuple[Verdict, Evidence]]:
+        layouts = [lay_out(passage, encoder) for passage in passages]
+        wanted = [each for layout in layouts for each in layout.excerpts if each not in read]
+        read |= self._recent.get(wanted, partial(self._read, encoder))
+        evidence, found = [], []
+        for passage, layout in zip(passages, layouts, strict=True):
+            own = [read[each] for each in layout.excerpts]
+            states = np.concatenate([each.states for each in own])[layout.subwords]
+            subwords = torch.cat([each.subwords for each in own])[layout.subwords]
+            lines = torch.cat([each.lines for each in own])[layout.lines]
+            evidence.append(Evidence(passage, layout.offsets, states))
+            found.append(suspected(self._network, evidence[-1], subwords, lines))
+        made = verdicts(passages, found, self._calibrations, self._further)
+        return list(zip(made, evidence, strict=True))
+
+    def _read(self, encoder: Encoder, wanted: list[Excerpt]) -> dict[Excerpt, _Read]:
         """The network takes one window at a time, so that no result depends on a batch."""
-        read = {}
-        for at, features in in_context(encoder, [[ids for ids, _, _ in each] for each in wanted]):
-            if features.shape[1] != len(self._network.mean) or not np.isfinite(features).all():
-                raise CohpipeError(
-                    f"The scorer cannot read {encoder.recipe.encoder}, which is not the encoder "
-                    "that it was fitted on. Leave out --encoder, or give a copy of that one."
-                )
-            ids, sentences, fresh = zip(*wanted[at], strict=True)
-            window = Window(features, [*map(len, ids)], cues(sentences, fresh))
-            read[wanted[at]] = self._network([window])[0].numpy()
+        reader, read = self._network.windows, {}
+        for at, features in in_context(encoder, [each.ids for each in wanted]):
+            window = encoded_window(wanted[at], checked(features, len(reader.mean), encoder))
+            subwords = reader.subwords([window])
+            states = standard_states(self._network, window, encoder.width)
+            read[wanted[at]] = _Read(subwords, reader.lines(subwords, [window]), states)
         return read
 
 
-def _pieces(passage: Passage, encoder: Encoder, limit: int) -> tuple[list[Piece], list[int]]:
-    """The pieces, and their number in each sentence: one, unless it is too long to be seen with
-    its neighbours."""
-    longest, pieces, counts = limit // (BEFORE + 1 + AFTER), [], []
-    for sentence, fresh in zip(passage.sentences, passage.fresh, strict=True):
-        ids = encoder.tokenizer.sentence(sentence)
-        counts.append(count := -(-len(ids) // longest))
-        for at, after in pairwise(range(count + 1)):
-            own = ids[len(ids) * at // count : len(ids) * after // count]
-            words = sentence[len(sentence) * at // count : len(sentence) * after // count]
-            pieces.append((own, words, fresh and not at))
-    return pieces, counts
+def checked(features: NDArray[np.float16], width: int, encoder: Encoder) -> NDArray[np.float16]:
+    if features.shape[1] != width or not np.isfinite(features).all():
+        raise CohpipeError(
+            f"The scorer cannot read {encoder.recipe.encoder}, which is not the encoder that it "
+            "was fitted on. Leave out --encoder, or give a copy of that one."
+        )
+    return features

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,11 @@ from safetensors.numpy import save
 
 from cohpipe.errors import CohpipeError
 from cohpipe.files import checksum
+from cohpipe.ready.calibration import Calibration
+from cohpipe.ready.faults import FAULT_KINDS
 from cohpipe.settings.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2
 # Runs of the head `links` name these files. Better weights get a new name, and these stay.
 SHIPPED = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("lite-1", "tiny-1")}
 HOW_TO_FIT = "`cohpipe fit --corpus PROSE --out FILE.safetensors` fits one, for --scorer FILE."
@@ -42,14 +44,29 @@ class Fitted:
 class Weights:
     fitted: Fitted
     arrays: Mapping[str, NDArray[Any]]
+    # The kinds of fault that it finds, so that a file from before a kind lacks only that kind.
+    kinds: Mapping[str, Calibration] = field(default_factory=dict)
+    format: int = FORMAT
+
+    @cached_property
+    def checksum(self) -> str:
+        kinds = json.dumps(self._kinds).encode() if self.kinds else b""
+        return checksum(b"".join(self.arrays[n].tobytes() for n in sorted(self.arrays)) + kinds)
 
     @property
-    def checksum(self) -> str:
-        return checksum(b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays)))
+    def further_models(self) -> list[str]:
+        asking = (name for name, each in self.kinds.items() if each.asked_from is not None)
+        return sorted({FAULT_KINDS[name].consults for name in asking})
+
+    @property
+    def _kinds(self) -> dict[str, object]:
+        return {name: asdict(each) for name, each in self.kinds.items()}
 
     def to_bytes(self) -> bytes:
-        record = {"format": FORMAT, "fitted": asdict(self.fitted), "checksum": self.checksum}
-        return save(dict(self.arrays), {"cohpipe": json.dumps(record)})
+        record = {"format": self.format, "fitted": asdict(self.fitted), "kinds": self._kinds}
+        return save(
+            dict(self.arrays), {"cohpipe": json.dumps(record | {"checksum": self.checksum})}
+        )
 
 
 def read_weights(scorer: str) -> Weights:
@@ -97,9 +114,16 @@ def _read(path: Path) -> Weights:
                     f"up to format {FORMAT}. Upgrade cohpipe."
                 )
             fitted = Fitted(**{**record["fitted"], "layers": tuple(record["fitted"]["layers"])})
-            weights = Weights(fitted, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            kinds = {name: Calibration(**each) for name, each in record.get("kinds", {}).items()}
+            weights = Weights(fitted, arrays, kinds, record["format"])
     except (SafetensorError, LookupError, ValueError, TypeError) as error:
         raise damaged from error
     if weights.checksum != record.get("checksum"):
         raise damaged
+    if unknown := weights.kinds.keys() - FAULT_KINDS.keys():
+        raise CohpipeError(
+            f'{path} finds the kind of fault "{min(unknown)}", which this cohpipe lacks. Upgrade '
+            "cohpipe, or fit the scorer again."
+        )
     return weights

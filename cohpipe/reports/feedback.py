@@ -1,30 +1,22 @@
 """What an explanation means for the writer: what holds together, and where to revise."""
 
 import math
-import re
 from dataclasses import dataclass
 from itertools import count, pairwise
 
-from cohpipe.evaluation.explanation import Explanation, Link
+from cohpipe.evaluation.explanation import Explanation, Link, Parts, Span
+from cohpipe.ready.faults import FAULT_KINDS
+from cohpipe.text.stems import stems
 
-TITLES = {
-    "off-topic": "Off topic",
-    "repeat": "Repeats",
-    "order": "Out of order",
-    "reference": "Unclear reference",
-    "hard-to-read": "Hard to read",
-}
 _SOUND = {
-    "topic": "Your sentences keep to their subject.",
-    "order": "Your sentences come in an order that a reader can follow.",
-    "repetition": "Your sentences do not repeat one another.",
-    "fluency": "Your sentences read smoothly.",
+    "topic": "No sentence was found to leave the subject.",
+    "order": "No gap was found between a sentence and the next.",
+    "repetition": "No sentence was found to repeat another.",
+    "fluency": "No sentence was found hard to read.",
 }
-# A part can be middling all through a text, with no one sentence at fault. Order is near 0.9 where
-# the scorer has no evidence either way, as it often has none in shuffled sentences.
-_PRAISED_FROM = {"topic": 0.9, "order": 0.95, "repetition": 0.9, "fluency": 0.9}
+# A part can be middling all through a text, or low in one sentence, with no fault to report.
+_PRAISED_FROM, _IN_EACH_SENTENCE = 0.92, 0.7
 _SHORTEST_STRETCH = 3
-_CONTENT_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 @dataclass(frozen=True)
@@ -36,6 +28,7 @@ class Place:
     title: str
     message: str
     probability: float | None = None
+    span: Span | None = None  # of the words at fault
 
     @property
     def likelihood(self) -> str:
@@ -50,7 +43,7 @@ def places(explanation: Explanation, most: int | None = None) -> list[Place]:
     if explanation.checked:
         faults = sorted(explanation.faults, key=lambda fault: -fault.probability)
         found = [
-            Place(f.sentence, f.kind, TITLES.get(f.kind, f.kind), f.message, f.probability)
+            Place(f.sentence, f.kind, FAULT_KINDS[f.kind].title, f.message, f.probability, f.span)
             for f in faults
         ]
     else:
@@ -62,7 +55,7 @@ def places(explanation: Explanation, most: int | None = None) -> list[Place]:
             surest.setdefault(place.sentence, place)
         turns = {kind: count() for kind in {place.kind for place in found}}
         found = sorted(surest.values(), key=lambda place: next(turns[place.kind]))[:most]
-    return sorted(found, key=lambda place: place.sentence)
+    return sorted(found, key=lambda place: (place.sentence, place.span))
 
 
 def strengths(explanation: Explanation) -> list[str]:
@@ -71,7 +64,9 @@ def strengths(explanation: Explanation) -> list[str]:
     found = [
         praise
         for part, praise in _SOUND.items()
-        if part not in faulty and (explanation.parts.get(part) or 0) >= _PRAISED_FROM[part]
+        if part not in faulty
+        and (explanation.parts.get(part) or 0) >= _PRAISED_FROM
+        and not any(_doubted(each, part) for each in explanation.sentence_parts)
     ]
     marked = {place.sentence for place in places(explanation)}
     if explanation.faults:
@@ -79,13 +74,16 @@ def strengths(explanation: Explanation) -> list[str]:
         before, after = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
         if after - before > _SHORTEST_STRETCH:
             found.append(f"No fault was found in sentences {before + 2} to {after}.")
-    sound = [link for link in explanation.links if not marked & {link.sentence - 1, link.sentence}]
-    if link := max(filter(_shares_a_word, sound), key=lambda link: link.strength, default=None):
-        first, second = link.focus
-        same = first.casefold() == second.casefold()
+    doubted = marked | {
+        at
+        for at, parts in enumerate(explanation.sentence_parts)
+        if any(_doubted(parts, part) for part in parts)
+    }
+    sound = [each for each in explanation.links if not doubted & {each.sentence - 1, each.sentence}]
+    if link := max(filter(_repeats_a_phrase, sound), key=lambda link: link.strength, default=None):
         found.append(
-            f"Sentence {link.sentence + 1} picks up where sentence {link.sentence} leaves off: "
-            + (f"both speak of “{first}”." if same else f"“{first}” returns in “{second}”.")
+            f"Sentences {link.sentence} and {link.sentence + 1} are tied together: both speak of "
+            f"“{link.focus[1]}”."
         )
     return found
 
@@ -129,8 +127,11 @@ def _weak(link: Link) -> Place:
     return Place(link.sentence, "weak-link", "Weak link", message)
 
 
-def _shares_a_word(link: Link) -> bool:
-    first, second = (_CONTENT_WORD.findall(words.casefold()) for words in link.focus)
-    return not link.carried and any(
-        words[-1] in other for words, other in ((first, second), (second, first)) if words
-    )
+def _doubted(parts: Parts, part: str) -> bool:
+    return (value := parts.get(part)) is not None and value < _IN_EACH_SENTENCE
+
+
+def _repeats_a_phrase(link: Link) -> bool:
+    """Words that a writer used twice are no accident of the phrase finder."""
+    first, second = (words.casefold() for words in link.focus)
+    return not link.carried and first == second and bool(stems(first))

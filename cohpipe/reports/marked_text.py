@@ -21,8 +21,7 @@ _LINE_END = re.compile(r"</(?:tr|p|div|h\d)>|<br\s*/?>|\n", re.IGNORECASE)
 @dataclass(frozen=True)
 class Sentence:
     number: int  # counted from 1, as in the faults' messages
-    text: str
-    places: Sequence[Place]
+    runs: Sequence[tuple[str, Place | None]]  # its words, and the place that marks them
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def paragraphs(explanation: Explanation, places: Sequence[Place]) -> list[Paragr
     ]
     for _, group in groupby(range(len(explanation.sentences)), explanation.paragraphs.__getitem__):
         own = list(group)
-        sentences = [Sentence(at + 1, explanation.sentence_texts[at], marked[at]) for at in own]
+        sentences = [Sentence(at + 1, _runs(explanation, at, marked[at])) for at in own]
         kind = explanation.paragraph_kinds[own[0]]
         found.append((explanation.sentences[own[0]][0], Paragraph(kind, sentences)))
     return [paragraph for _, paragraph in sorted(found, key=lambda pair: pair[0])]
@@ -100,6 +99,20 @@ def non_prose_count(explanation: Explanation) -> str:
     """Such as "2 tables, 1 code block"; empty if all of the text is prose."""
     kinds = Counter(kind for _, _, kind in explanation.non_prose)
     return ", ".join(counted(count, _NON_PROSE[kind]) for kind, count in kinds.items())
+
+
+def _runs(
+    explanation: Explanation, at: int, places: Sequence[Place]
+) -> list[tuple[str, Place | None]]:
+    whole = explanation.sentences[at]
+    if not places or places[0].span in (None, whole):
+        return [(explanation.sentence_texts[at], places[0] if places else None)]
+    runs, (done, last) = list[tuple[str, Place | None]](), whole
+    for place in places:
+        start, end = place.span or whole
+        runs += [(_read(explanation, done, start), None), (_read(explanation, start, end), place)]
+        done = end
+    return [*runs, (_read(explanation, done, last), None)]
 
 
 def _read(explanation: Explanation, start: int, end: int) -> str:

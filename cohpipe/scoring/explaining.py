@@ -15,19 +15,19 @@ from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model
 from cohpipe.inputs import PARTS
 from cohpipe.scoring.ensemble import table_of
-from cohpipe.scoring.faults import faults
 from cohpipe.scoring.links import link_strengths
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import Reading
+from cohpipe.scoring.reading import ReadDocument
 from cohpipe.store.formats import Record
 
 WEAK_SHARE = 0.15
 MOST_WEAK = 5
 
 
-def explanation(reading: Reading, prediction: Prediction, model: str) -> Explanation:
+def explanation(reading: ReadDocument, prediction: Prediction, model: str) -> Explanation:
     """What needs no trained model. Until a run gives one, theta is the text's own mean."""
-    document, prose, pooled = reading.document, reading.prose, reading.pooled
+    document, prose, findings = reading.document, reading.prose, reading.findings
+    pooled = reading.pooled or (findings.record if findings else None)
     bare = Explanation(
         document.id,
         document.text,
@@ -59,7 +59,7 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
     similarities = focus_similarities(torch.from_numpy(pooled["foci"])).tolist()
     full = replace(
         bare,
-        sentences=tuple((start, end) for start, end in pooled["sentence_spans"].tolist()),
+        sentences=tuple((start, end) for start, end in prose.split.sentences.tolist()),
         sentence_texts=tuple(prose.sentences),
         paragraphs=tuple(prose.paragraphs.tolist()),
         paragraph_kinds=prose.kinds,
@@ -70,16 +70,16 @@ def explanation(reading: Reading, prediction: Prediction, model: str) -> Explana
     return with_theta(full, float(np.mean(similarities)), "this text") if similarities else full
 
 
-def with_faults(explained: Explanation, reading: Reading) -> Explanation:
+def with_faults(explained: Explanation, reading: ReadDocument) -> Explanation:
     """Add the ready scorer's verdict, if the reading has one."""
-    prose, verdict, parse = reading.prose, reading.verdict, reading.parse
-    if not (prose and verdict and parse):
+    if not (findings := reading.findings):
         return explained
+    verdict, count = findings.verdict, len(findings.prose.sentences)
     each_sentence = tuple(
         {name: None if math.isnan(part) else part for name, part in zip(PARTS, row, strict=True)}
-        for row in verdict.sentence_parts.tolist()
+        for row in verdict.sentence_parts(findings.passage, count).tolist()
     )
-    found = faults(verdict, prose, parse)
+    found = findings.faults()
     return replace(
         explained, parts=verdict.parts, sentence_parts=each_sentence, checked=True, faults=found
     )

@@ -12,9 +12,9 @@ from cohpipe.pipeline.plan import Plan, make_plan
 from cohpipe.pretrained import is_folder, resolve_revision
 from cohpipe.progress import log
 from cohpipe.runs.run import Run, holds_traits, open_runs
-from cohpipe.scoring.free import FreeScorer
 from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
+from cohpipe.scoring.untrained import UntrainedScorer
 from cohpipe.settings.loading import divide, load_recipe, located
 
 # Where this machine has the same files.
@@ -30,8 +30,8 @@ _FREE = ("precision", "batch_subwords", "remembered_windows", "shard_documents")
 
 
 @lru_cache(maxsize=1)  # so that a loop of calls loads the encoder once
-def load_free(plan: Plan, device: str) -> FreeScorer:
-    return FreeScorer(plan, resolve_device(device))
+def load_untrained(plan: Plan, device: str) -> UntrainedScorer:
+    return UntrainedScorer(plan, resolve_device(device))
 
 
 def load_run(

@@ -11,21 +11,20 @@ from cohpipe.pipeline.items import Item, chunks
 from cohpipe.pipeline.runner import OpenChunk, Pipeline
 from cohpipe.pipeline.steps.split import prose_of
 from cohpipe.progress import log, progress
-from cohpipe.ready.verdict import Verdict
+from cohpipe.ready.findings import Findings
+from cohpipe.ready.weights import read_weights
 from cohpipe.scoring.flags import EMPTY, NO_PROSE
 from cohpipe.store.formats import Record
-from cohpipe.text.annotations import Parse
 from cohpipe.text.prose import Prose
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadDocument:
     document: Document
     prose: Prose | None = None  # None for an empty text
     # These are None if they were not asked for, or if there is nothing to score.
     pooled: Record | None = None
-    verdict: Verdict | None = None
-    parse: Parse | None = None
+    findings: Findings | None = None
 
     @property
     def why_unscored(self) -> str:
@@ -37,8 +36,8 @@ def read_chunks(
     documents: Sequence[Document],
     steps: Collection[str],
     inputs: Sequence[str] = (),
-) -> Iterator[list[Reading]]:
-    """Each document with its prose and what `steps` give: any of pool, parts and parse. A head's
+) -> Iterator[list[ReadDocument]]:
+    """Each document with its prose and what `steps` give: pool, parts or both. A head's
     other `inputs` join the pooled features."""
     most = pipeline.plan.recipe.shard_documents
     with progress("score", len(documents) if len(documents) > 1 else 0, "documents") as advance:
@@ -51,15 +50,18 @@ def read_chunks(
             if "pool" in steps:
                 columns["pooled"] = chunk.features(items, inputs)
             if "parts" in steps:
-                columns["verdict"] = [*map(_verdict, chunk.get("parts", items), proses)]
-            if "parse" in steps:
-                columns["parse"] = [Parse(**record) for record in chunk.get("parse", items)]
+                weights = read_weights(pipeline.plan.recipe.scorer)
+                stored = zip(proses, chunk.get("parts", items), strict=True)
+                columns["findings"] = [Findings.of(*pair, weights) for pair in stored]
             found: Iterator[dict[str, Any]] = (
                 {"prose": prose}
                 | {name: each[at] for name, each in columns.items() if not prose.empty}
                 for at, prose in enumerate(proses)
             )
-            yield [Reading(each, **next(found)) if each.text else Reading(each) for each in some]
+            yield [
+                ReadDocument(each, **next(found)) if each.text else ReadDocument(each)
+                for each in some
+            ]
             advance(len(some))
 
 
@@ -74,9 +76,3 @@ def _within_limit(chunk: OpenChunk, documents: list[Document], *, alone: bool) -
                 log.warning("%s", error)
                 kept[at] = replace(each, text="", unread=error.cause)
     return kept
-
-
-def _verdict(stored: Record, prose: Prose) -> Verdict:
-    """A text of nothing but headings is stored as if they were its prose, for the heads' sake."""
-    verdict = Verdict(stored["chances"], stored["faulty"], stored["others"])
-    return verdict if prose.body_count else verdict.of_first_alone()

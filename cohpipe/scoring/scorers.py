@@ -26,13 +26,13 @@ from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
 from cohpipe.scoring.explaining import explanation, with_attention, with_faults, with_theta
 from cohpipe.scoring.flags import Usual, flags
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import Reading, read_chunks
+from cohpipe.scoring.reading import ReadDocument, read_chunks
 from cohpipe.store.keys import document_key
 
 TRAINING_TEXT = "a training text"
 
-_Read = Callable[[Sequence[Document]], Iterator[list[Reading]]]
-_Scored = tuple[int, Reading, Prediction]
+_Read = Callable[[Sequence[Document]], Iterator[list[ReadDocument]]]
+_Scored = tuple[int, ReadDocument, Prediction]
 
 
 class RunScorer:
@@ -87,11 +87,11 @@ class RunScorer:
         explained = [found[at] for at in range(len(documents))]
         if "parts" not in self._plan.keys:
             return explained
-        judged = chain.from_iterable(read_chunks(self.pipeline, documents, ["parts", "parse"]))
+        judged = chain.from_iterable(read_chunks(self.pipeline, documents, ["parts"]))
         pairs = zip(explained, judged, strict=True)
         return [with_faults(each, reading) if each.sentences else each for each, reading in pairs]
 
-    def read(self, documents: Sequence[Document]) -> Iterator[list[Reading]]:
+    def read(self, documents: Sequence[Document]) -> Iterator[list[ReadDocument]]:
         return read_chunks(self.pipeline, documents, ["pool"], self._inputs)
 
     def _choose(self, documents: Sequence[Document], fold: int | None) -> list[Choice | None]:
@@ -133,7 +133,7 @@ class RunScorer:
         for at in (at for at, choice in enumerate(choices) if choice is None):
             known = ", ".join(self.run.record.groups)
             reason = f'unknown group "{documents[at].group}": choose one of {known} with --group'
-            yield at, Reading(documents[at]), Prediction(documents[at].id, flags=(reason,))
+            yield at, ReadDocument(documents[at]), Prediction(documents[at].id, flags=(reason,))
         # Fine-tuned models each have their own encoder; all others share one pass.
         passes: dict[Choice | None, list[int]] = {}
         for at, choice in enumerate(choices):
@@ -143,7 +143,7 @@ class RunScorer:
             self._put_encoder(tuned)
             places = iter(positions)
             for chunk in self._read([documents[at] for at in positions]):
-                by_choice: dict[Choice | None, list[tuple[int, Reading]]] = {}
+                by_choice: dict[Choice | None, list[tuple[int, ReadDocument]]] = {}
                 for each, at in zip(chunk, places, strict=False):
                     if reason := self._why_unscored(each):
                         unscored = Prediction(each.document.id, flags=(reason,))
@@ -153,7 +153,7 @@ class RunScorer:
                 for choice, members in by_choice.items():
                     yield from self._apply(choice, members) if choice else ()
 
-    def _why_unscored(self, reading: Reading) -> str:
+    def _why_unscored(self, reading: ReadDocument) -> str:
         if (pooled := reading.pooled) is None:
             return reading.why_unscored
         size = max(len(pooled["sentence_spans"]), np.max(pooled.get("word_counts", 0)))
@@ -162,7 +162,7 @@ class RunScorer:
         )
         return too_long if size > self._head.longest else ""
 
-    def _apply(self, choice: Choice, members: list[tuple[int, Reading]]) -> Iterator[_Scored]:
+    def _apply(self, choice: Choice, members: list[tuple[int, ReadDocument]]) -> Iterator[_Scored]:
         usual, caution = self._usual[choice.group], self.verdict.caution(choice.group)
         predictions = self._ensemble(choice).predict([r.pooled for _, r in members if r.pooled])
         for (at, reading), prediction in zip(members, predictions, strict=True):

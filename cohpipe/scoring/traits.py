@@ -9,7 +9,7 @@ from cohpipe.pipeline.plan import Plan
 from cohpipe.runs.run import Run
 from cohpipe.runs.verdict import joint_caution
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import Reading
+from cohpipe.scoring.reading import ReadDocument
 from cohpipe.scoring.scorers import RunScorer
 
 
@@ -18,7 +18,7 @@ class TraitScorer(RunScorer):
 
     def __init__(self, runs: Sequence[Run], plan: Plan, device: str, head: str | None) -> None:
         super().__init__(runs[0], plan, device, head)
-        self._held: dict[str, Reading] = {}  # by text
+        self._held: dict[str, ReadDocument] = {}  # by text
         self.runs = tuple(runs)
         self.traits = {
             str(run.record.label): RunScorer(run, plan, device, head, self._recall) for run in runs
@@ -63,7 +63,7 @@ class TraitScorer(RunScorer):
             yield [each.document for each in chunk]
         self._held = {}
 
-    def _recall(self, documents: Sequence[Document]) -> Iterator[list[Reading]]:
+    def _recall(self, documents: Sequence[Document]) -> Iterator[list[ReadDocument]]:
         """What one trait's scorer has read, the others find held."""
         held = self._held
         for chunk in self.read([each for each in documents if each.text not in held]):

@@ -19,7 +19,7 @@ from cohpipe.evaluation.explanation import Explanation
 from cohpipe.reports.explain_page import TextView
 from cohpipe.reports.pages import render
 from cohpipe.server.changes import Check, changes
-from cohpipe.server.drafts import editable, with_title_marked
+from cohpipe.server.drafts import editable
 from cohpipe.server.gate import UPLOAD, busy
 from cohpipe.server.worker import Worker
 
@@ -56,12 +56,8 @@ def page_routes(service: Service, worker: Worker) -> APIRouter:
     @router.post("/page/check")
     async def check(draft: _Draft, request: Request) -> dict[str, Any]:
         _check_size(draft.text)
-        # A run's grade is that of the text as it stands, as `predict` gives it.
-        text = (
-            draft.text if service.cards else await asyncio.to_thread(with_title_marked, draft.text)
-        )
         try:
-            documents = service.documents([text], draft.group)
+            documents = service.documents([draft.text], draft.group)
             [explanation] = await worker.submit(service.explain, documents, request.is_disconnected)
         except CohpipeError as error:
             raise _refusal(error, "Your text") from None

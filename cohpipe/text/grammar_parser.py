@@ -88,14 +88,14 @@ def _run_module(path: Path) -> ModuleType:
     return module
 
 
-_tagger = cache(Tagger)  # its lexicon is read once in a process
+tagger = cache(Tagger)  # its lexicon is read once in a process
 
 
 class GrammarParser:
     """A phrase's entity is its last noun. Roles come from word order: see `grammar.role`."""
 
     def __init__(self) -> None:
-        self._tagger = _tagger()
+        self._tagger = tagger()
 
     def __call__(self, texts: Sequence[str], splits: Sequence[Split]) -> list[Parse]:
         return [self._document(Prose(*pair)) for pair in zip(texts, splits, strict=True)]

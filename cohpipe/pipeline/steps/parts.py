@@ -16,19 +16,19 @@ from cohpipe.ready.models.overlap import ties
 from cohpipe.ready.passage import Passage
 from cohpipe.ready.weights import HOW_TO_FIT, SHIPPED, read_weights, scorer_for
 from cohpipe.settings.recipe import Recipe
-from cohpipe.text.prose import Prose
 
 if TYPE_CHECKING:
-    from cohpipe.ready.scorer import Judge
+    from cohpipe.encoding.encoder import Encoder
 
 
 class PartsStep(Step):
-    """Stores the fields of `Verdict`, and the heads' inputs `parts` and `coherence`."""
+    """Stores a `Verdict`, the text's links, and the heads' inputs `parts` and `coherence`. The
+    scorer's further models run within it, and its file pins their commits."""
 
     parents = ("split",)
     settings = ("revision", "precision")
     shown = ("scorer_file", "precision")
-    arrays = ("chances", "faulty", "others")
+    arrays = ("chances", "faulty", "others", "starts", "ends", "sentences", "foci")
     slow = ordered = True
 
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
@@ -52,30 +52,45 @@ class PartsStep(Step):
     def identity(self, recipe: Recipe, recall: Recall) -> dict[str, str]:
         return {"scorer_file": read_weights(recipe.scorer).checksum[:16]}
 
-    def load(self, recipe: Recipe, device: str) -> "Judge":
-        from cohpipe.ready.scorer import Judge
-
-        return Judge(read_weights(recipe.scorer), _pinned(recipe), device)
+    def load(self, recipe: Recipe, device: str) -> "_Loaded":
+        return _Loaded(recipe, device)
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
-        lent = chunk.model("encode") if _pinned(chunk.recipe) == chunk.recipe else None
-        proses = prose_of(chunk, items)
-        passages = [passage_of(prose, i.order) for prose, i in zip(proses, items, strict=True)]
-        verdicts = chunk.model("parts")(passages, lent)
-        for prose, passage, own in zip(proses, passages, verdicts, strict=True):
-            verdict = own.placed(passage.places, len(prose.sentences))
+        loaded, proses = chunk.model("parts"), prose_of(chunk, items)
+        as_split = loaded.weights.format == 1
+        pairs = zip(proses, items, strict=True)
+        passages = [Passage.of(prose, item.order, as_split=as_split) for prose, item in pairs]
+        found = loaded.scorer.records(proses, passages, loaded.encoder(chunk))
+        for prose, passage, (verdict, record) in zip(proses, passages, found, strict=True):
+            count = len(prose.sentences)
             inputs = {
-                "parts": np.nan_to_num(verdict.sentence_parts, nan=1.0),
-                "coherence": np.array([[*verdict.log_odds, ties(passage.sentences)]]),
+                "parts": np.nan_to_num(verdict.sentence_parts(passage, count), nan=1.0),
+                "coherence": np.array([[*verdict.log_odds, ties(passage.texts)]]),
             }
-            yield vars(verdict) | inputs, {"sentences": len(prose.sentences)}
+            yield {**record, **inputs}, {"sentences": count}
 
 
-def passage_of(prose: Prose, order: Sequence[int] | None = None) -> Passage:
-    """In another `order` the sentences move, and the paragraph breaks stay."""
-    order = order or range(len(prose.sentences))
-    sentences, kinds = [prose.sentences[at] for at in order], [prose.kinds[at] for at in order]
-    return Passage.of(sentences, prose.paragraphs.tolist(), kinds)
+class _Loaded:
+    def __init__(self, recipe: Recipe, device: str) -> None:
+        from cohpipe.ready.format_1.scorer import Format1Scorer
+        from cohpipe.ready.scorer import ReadyScorer
+
+        self._recipe, self._device = _pinned(recipe), device
+        self._own: Encoder | None = None
+        self.weights = weights = read_weights(recipe.scorer)
+        self.scorer = (
+            Format1Scorer(weights) if weights.format == 1 else ReadyScorer(weights, recipe, device)
+        )
+
+    def encoder(self, chunk: Chunk) -> "Encoder":
+        """That of the `encode` step where it is the same one, which saves loading it twice."""
+        from cohpipe.encoding.encoder import Encoder
+
+        shared: Encoder | None = chunk.model("encode") if chunk.recipe == self._recipe else None
+        if shared and shared.recipe == self._recipe and not shared.trainable:
+            return shared
+        self._own = self._own or Encoder(self._recipe, self._device)
+        return self._own
 
 
 def no_scorer(recipe: Recipe) -> str:

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.ready.breaks import DISTANT, Sound
+from cohpipe.ready.fit.drafts import DISTANT, Text
 
 SENTENCES = 6
 COMPARED = ("shuffle", "swap", "near intruder", "repeat")
@@ -21,6 +21,8 @@ FIGURES = {
     "finds near intruder": "a sentence from elsewhere in the document is found",
     "finds far intruder": "a sentence from another document is found",
     "finds repeat": "a repeated sentence is found",
+    "marks precision": "a reported sentence is one that was marked",
+    "marks recall": "a marked sentence is reported",
 }
 
 # Gives each passage's score, and the sentences in which it reports a fault.
@@ -34,14 +36,14 @@ class Trial:
     place: int  # of the intruder or the repeated sentence
 
 
-def draw_trials(texts: Sequence[Sound], count: int, seed: int = 0) -> list[Trial]:
+def draw_trials(texts: Sequence[Text], count: int, seed: int = 0) -> list[Trial]:
     """Passages from anywhere in the texts that are long enough; none if they have one source."""
     random, trials = Random(seed), []
-    usable = [text for text in texts if len(text.sentences) > SENTENCES + DISTANT]
+    usable = [text for text in texts if len(text.lines) > SENTENCES + DISTANT]
     if len({text.source for text in texts}) < 2:
         return []
     for text in random.choices(usable, k=count) if usable else ():
-        own = text.sentences
+        own = [line.text for line in text.lines]
         while True:
             first, donor = random.randint(0, len(own) - SENTENCES), random.randrange(len(own))
             if not first - DISTANT <= donor < first + SENTENCES + DISTANT:
@@ -52,10 +54,10 @@ def draw_trials(texts: Sequence[Sound], count: int, seed: int = 0) -> list[Trial
             random.shuffle(order)
         swapped, (a, b) = list(intact), random.sample(range(SENTENCES), 2)
         swapped[a], swapped[b] = intact[b], intact[a]
-        foreign = random.choice([each for each in texts if each.source != text.source]).sentences
+        foreign = random.choice([each for each in texts if each.source != text.source]).lines
         put_in = {
             "near intruder": own[donor],
-            "far intruder": random.choice(foreign),
+            "far intruder": random.choice(foreign).text,
             "repeat": random.choice(intact[:place]),
         }
         copies = {"intact": intact, "shuffle": [intact[at] for at in order], "swap": swapped}
@@ -80,3 +82,11 @@ def outcomes(trials: Sequence[Trial], scorer: Scorer) -> dict[str, NDArray[np.fl
         pairs = zip(trials, found[kind], strict=True)
         values[f"finds {kind}"] = np.array([t.place in faults for t, (_, faults) in pairs], float)
     return values
+
+
+def against_marks(texts: Sequence[Text], reported: Sequence[Collection[int]]) -> dict[str, float]:
+    """By line, whatever the kind."""
+    marked = [{mark.line for mark in text.marks or ()} for text in texts]
+    right = sum(len(own & set(found)) for own, found in zip(marked, reported, strict=True))
+    counts = {"precision": sum(map(len, reported)), "recall": sum(map(len, marked))}
+    return {f"marks {name}": right / count for name, count in counts.items() if count}

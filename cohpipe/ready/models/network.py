@@ -1,71 +1,77 @@
-"""The ready scorer's own network, which reads what a frozen encoder made of a window."""
+"""The ready scorer's own network: a shared trunk, and a small judge for each kind of fault."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 
-import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from cohpipe.ready.models.overlap import CUES, ECHOES
-from cohpipe.ready.targets import OUTPUTS
-from cohpipe.ready.verdict import KINDS
+from cohpipe.ready.faults.base import Kind
+from cohpipe.ready.models.antecedents import AT_ONCE, Antecedents
+from cohpipe.ready.models.questions import Sites
+from cohpipe.ready.models.windows import DROPOUT, WIDTH, WindowReader, span_vectors
 
-SUBWORD_WIDTH, SENTENCE_WIDTH, DROPOUT = 128, 128, 0.2
-# What is turned into a chance: each kind of fault, and a first sentence that opens no text.
-CALIBRATED = (*KINDS, "opening")
+HIDDEN = 64
+STATE_CHANNELS = 256  # of the encoder's, which are enough to compare words by
+_WIDTHS = {"words": 4, "line": 1, "other line": 2, "mention": 1, "mentions": 1}  # times WIDTH
 
 
-@dataclass(frozen=True)
-class Window:
-    features: NDArray[np.float16]  # [subwords, features]
-    lengths: list[int]  # each sentence's subwords
-    cues: NDArray[np.float32]  # [sentences, cues]
+class Judge(nn.Module):
+    def __init__(self, kind: Kind) -> None:
+        super().__init__()
+        self.views = kind.views
+        self.hidden = nn.Linear(WIDTH * sum(_WIDTHS[view] for view in kind.views), HIDDEN)
+        self.signs = nn.Linear(kind.sign_count + 1, HIDDEN, bias=False)
+        self.out = nn.Linear(HIDDEN, 1)
+
+    def forward(
+        self, sites: Sites, subwords: Tensor, lines: Tensor, mentions: Tensor, pooled: Tensor
+    ) -> Tensor:
+        own, other = torch.from_numpy(sites.lines).unbind(1)
+        views = {
+            "words": lambda: span_vectors(subwords, sites.subwords),
+            "line": lambda: F.embedding(own, lines),
+            "other line": lambda: torch.cat([lines[other], lines[other] * lines[own]], dim=1),
+            "mention": lambda: mentions[sites.mentions[:, 0]],
+            "mentions": lambda: pooled[own],
+        }
+        seen = torch.cat([views[view]() for view in self.views], dim=1)
+        signs = F.pad(torch.from_numpy(sites.signs), (0, 1)) * SIGN_GAIN
+        hidden = F.gelu(self.hidden(seen) + self.signs(signs))
+        logits: Tensor = self.out(F.dropout(hidden, DROPOUT, self.training))
+        return logits[:, 0] - 3  # most suspects are innocent
+
+
+SIGN_GAIN = 4  # signs vary little, and would else be learnt last
 
 
 class Network(nn.Module):
-    """Subwords are pooled into sentences, which a recurrent layer then reads in both directions."""
-
-    mean: Tensor
-    spread: Tensor
-    echo_weights: Tensor
-    reference_weights: Tensor  # of the network's logit, and of `nobody_yet`
-    lines: Tensor  # [calibrated, 2]: the slope and intercept that turn a logit into a chance
-    thresholds: Tensor  # [kinds]: a fault is reported above these chances
-
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, kinds: Iterable[Kind]) -> None:
         super().__init__()
-        self.subword = nn.Linear(features, SUBWORD_WIDTH)
-        self.slip = nn.Linear(SUBWORD_WIDTH, 1)
-        self.sentence = nn.Linear(4 * (SUBWORD_WIDTH + 1) + CUES, SENTENCE_WIDTH)
-        self.context = nn.GRU(SENTENCE_WIDTH, SENTENCE_WIDTH // 2, bidirectional=True)
-        self.out = nn.Linear(SENTENCE_WIDTH, len(OUTPUTS))
-        self.register_buffer("mean", torch.zeros(features))
-        self.register_buffer("spread", torch.ones(features))
-        self.register_buffer("echo_weights", torch.zeros(ECHOES))
-        self.register_buffer("reference_weights", torch.zeros(2))
-        self.register_buffer("lines", torch.zeros(len(CALIBRATED), 2))
-        self.register_buffer("thresholds", torch.ones(len(KINDS)))
+        self.windows, self.antecedents = WindowReader(features), Antecedents()
+        self.kinds = nn.ModuleDict({kind.name: Judge(kind) for kind in kinds})
 
-    def forward(self, windows: list[Window]) -> tuple[Tensor, Tensor]:
-        """The logits [sentences, outputs], and each subword's of being a slip [subwords]."""
-        x = torch.from_numpy(np.concatenate([each.features for each in windows])).float()
-        x = F.gelu(self.subword(x.sub_(self.mean).div_(self.spread)))
-        slips = self.slip(x)
-        x, rows = torch.cat([x, slips], dim=1), torch.arange(len(x))
-        lengths = torch.tensor([length for each in windows for length in each.lengths])
-        starts = lengths.cumsum(0) - lengths
-        pooled = [F.embedding_bag(rows, x, starts, mode=mode) for mode in ("mean", "max")]
-        cues = torch.from_numpy(np.concatenate([each.cues for each in windows]))
-        joined = torch.cat([*pooled, x[starts], x[starts + lengths - 1], cues], dim=1)
-        sentences = F.dropout(F.gelu(self.sentence(joined)), DROPOUT, self.training)
-        around = self._read_both_ways(sentences, [len(each.lengths) for each in windows])
-        return self.out(sentences + F.dropout(around, DROPOUT, self.training)), slips[:, 0]
+    def forward(
+        self, subwords: Tensor, lines: Tensor, mentions: Sites, suspects: Mapping[str, Sites]
+    ) -> dict[str, Tensor]:
+        """By kind, each suspect's logit. `subwords` and `lines` are `windows`' for a passage."""
+        followed = self.antecedents(subwords, mentions)
+        owners = torch.from_numpy(mentions.lines[:, :1]).expand(-1, WIDTH)
+        pooled = torch.zeros_like(lines).scatter_reduce(0, owners, followed, "amax")
+        return {
+            name: torch.cat(
+                [
+                    self.kinds[name](sites[at : at + AT_ONCE], subwords, lines, followed, pooled)
+                    for at in range(0, len(sites), AT_ONCE)
+                ]
+            )
+            for name, sites in suspects.items()
+            if len(sites)
+        }
 
-    def _read_both_ways(self, sentences: Tensor, counts: list[int]) -> Tensor:
-        real = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
-        padded = sentences.new_zeros(*real.shape, SENTENCE_WIDTH).index_put((real,), sentences)
-        packed = pack_padded_sequence(padded, counts, batch_first=True, enforce_sorted=False)
-        return pad_packed_sequence(self.context(packed)[0], batch_first=True)[0][real]
+
+def by_line(logits: Tensor, owners: Tensor, lines: int) -> Tensor:
+    """[lines]: the logit that one of a line's suspects is at fault; -inf where it has none."""
+    peaks = logits.new_full((lines,), -torch.inf).scatter_reduce(0, owners, logits.detach(), "amax")
+    sums = logits.new_zeros(lines).index_add(0, owners, (logits - peaks[owners]).exp())
+    return sums.clamp_min(1e-30).log() + peaks

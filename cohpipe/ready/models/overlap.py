@@ -1,33 +1,34 @@
-"""What the words alone tell: how a sentence ties to its neighbours, and whether it repeats one."""
+"""What the words alone tell: how a sentence ties to its neighbours, and to earlier ones."""
 
 import math
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.ready.persons import new_pronouns
-from cohpipe.ready.wording import FUNCTION_WORDS
+from cohpipe.text.stems import WORD, stems
 
-CUES, ECHOES = 16, 4  # the widths of `cues` and `echoes`
-STEM_LETTERS = 5
+CUES = 16  # the width of `cues`
 REMEMBERED = 16  # the latest sentences in which a word stood; this keeps the search linear
 
-_WORD = re.compile(r"[^\W_]+")
+_HE, _SHE = ("he", "him", "his", "himself"), ("she", "her", "hers", "herself")
+_PRONOUN = re.compile(rf"\b(?:{'|'.join(_HE + _SHE)})\b", re.IGNORECASE)
 
 
-def stems(sentence: str) -> set[str]:
-    """The beginnings of its content words."""
-    words = _WORD.findall(sentence.casefold())
-    return {
-        w.removesuffix("s")[:STEM_LETTERS] for w in words if len(w) > 2 and w not in FUNCTION_WORDS
-    }
+def new_pronouns(sentences: Sequence[str]) -> list[str]:
+    """For each sentence, the pronoun with which the text first speaks of a he or a she, or ""."""
+    found, met = [], set[bool]()
+    for sentence in sentences:
+        words = _PRONOUN.findall(sentence)
+        found.append(next((word for word in words if (word.lower() in _HE) not in met), ""))
+        met.update(word.lower() in _HE for word in words)
+    return found
 
 
-def cues(sentences: Sequence[str], fresh: Sequence[bool]) -> NDArray[np.float32]:
+def cues(sentences: Sequence[str], starts_paragraph: Sequence[bool]) -> NDArray[np.float32]:
     """For each sentence of a window: its place, its size, and the words that it shares with the
     previous sentence, the next, all before, all after and all others."""
     own, rows = [stems(each) for each in sentences], []
@@ -35,8 +36,9 @@ def cues(sentences: Sequence[str], fresh: Sequence[bool]) -> NDArray[np.float32]
         before, after = own[:at], own[at + 1 :]
         groups = (before[-1:], after[:1], before, after, before + after)
         shared = [len(own[at] & set().union(*group)) for group in groups]
-        place = [at == 0, at == 1, not after, fresh[at], bool(pronoun), math.log1p(len(own[at]))]
-        rows.append([*place, *map(math.log1p, shared), *(n / (len(own[at]) + 1) for n in shared)])
+        place = [at == 0, at == 1, not after, starts_paragraph[at], bool(pronoun)]
+        shares = (count / (len(own[at]) + 1) for count in shared)
+        rows.append([*place, *map(math.log1p, [len(own[at]), *shared]), *shares])
     return np.array(rows, dtype=np.float32)
 
 
@@ -52,36 +54,21 @@ def ties(sentences: Sequence[str]) -> float:
     return math.log((found + 1) / (by_chance + 1))
 
 
-def echoes(sentences: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-    """How much each sentence has in common with the earlier one most like it, and which that is
-    (-1: none). The columns are the shares of its word triples and of its content words, the
-    logarithm of the number of such triples, and whether it has the very same words."""
-    triples, content = _Index(), _Index()
-    first_with: dict[tuple[str, ...], int] = {}
-    rows, others = [], []
-    for at, sentence in enumerate(sentences):
-        words, own_stems = tuple(_WORD.findall(sentence.casefold())), stems(sentence)
-        own_triples = set(zip(words, words[1:], words[2:], strict=False))
-        by_triples, by_stems = triples.add(at, own_triples), content.add(at, own_stems)
-        shares = {
-            other: (
-                by_triples[other] / (len(own_triples) + 1),
-                by_stems[other] / (len(own_stems) + 1),
-            )
-            for other in sorted(by_triples.keys() | by_stems.keys())
-        }
-        best = max(shares, key=lambda other: sum(shares[other]), default=-1)
-        twin = first_with.setdefault(words, at) if words else at
-        rows.append([*shares.get(best, (0, 0)), math.log1p(by_triples[best]), twin != at])
-        others.append(best if twin == at else twin)
-    return np.array(rows, dtype=np.float32), np.array(others, dtype=np.int32)
+def plain_words(sentence: str) -> tuple[str, ...]:
+    return tuple(WORD.findall(sentence.casefold()))
 
 
-class _Index:
+def triples(words: Sequence[str]) -> set[tuple[str, str, str]]:
+    return set(zip(words, words[1:], words[2:], strict=False))
+
+
+class Index:
+    """The sentences in which words, or runs of words, have lately stood."""
+
     def __init__(self) -> None:
         self._places = defaultdict[Hashable, deque[int]](lambda: deque(maxlen=REMEMBERED))
 
-    def add(self, sentence: int, keys: set[str] | set[tuple[str, str, str]]) -> Counter[int]:
+    def add(self, sentence: int, keys: Collection[Hashable]) -> Counter[int]:
         """How many of the keys each earlier sentence had."""
         shared = Counter(other for key in keys for other in self._places[key])
         for key in keys:

@@ -1,12 +1,10 @@
-"""Where a text first says "he" or "she", and whether it has spoken of anyone by then."""
+"""Whether a text has spoken of anyone by the time that it first says "he" or "she"."""
 
 import re
 from collections.abc import Sequence
 
-from cohpipe.ready.wording import FUNCTION_WORDS
-
-_HE, _SHE = ("he", "him", "his", "himself"), ("she", "her", "hers", "herself")
-_PRONOUN = re.compile(rf"\b(?:{'|'.join(_HE + _SHE)})\b", re.IGNORECASE)
+from cohpipe.ready.models.overlap import new_pronouns
+from cohpipe.text.stems import FUNCTION_WORDS
 
 # These patterns err towards finding someone, since a missed fault is better than a false one.
 _SOMEONE = re.compile(
@@ -26,16 +24,6 @@ _NO_NAME = re.compile(
     re.VERBOSE,
 )
 _BEFORE_PLACES = ("in ", "at ", "near ", "since ", "until ")
-
-
-def new_pronouns(sentences: Sequence[str]) -> list[str]:
-    """For each sentence, the pronoun with which the text first speaks of a he or a she, or ""."""
-    found, met = [], set[bool]()
-    for sentence in sentences:
-        words = _PRONOUN.findall(sentence)
-        found.append(next((word for word in words if (word.lower() in _HE) not in met), ""))
-        met.update(word.lower() in _HE for word in words)
-    return found
 
 
 def nobody_yet(sentences: Sequence[str]) -> list[bool]:

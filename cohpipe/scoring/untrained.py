@@ -8,14 +8,15 @@ from cohpipe.evaluation.explanation import Explanation
 from cohpipe.inputs import PARTS
 from cohpipe.pipeline.plan import Plan
 from cohpipe.pipeline.runner import Pipeline
+from cohpipe.ready.weights import read_weights
 from cohpipe.scoring.explaining import explanation, with_faults
 from cohpipe.scoring.flags import flags
 from cohpipe.scoring.links import free_score
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.scoring.reading import Reading, read_chunks
+from cohpipe.scoring.reading import ReadDocument, read_chunks
 
 
-class FreeScorer:
+class UntrainedScorer:
     """It is the ready scorer if the plan has the step `parts`."""
 
     def __init__(self, plan: Plan, device: str) -> None:
@@ -29,10 +30,8 @@ class FreeScorer:
     def explain(self, documents: Sequence[Document]) -> list[Explanation]:
         recipe = self._pipeline.plan.recipe
         if self._ready:
-            model, steps = (
-                f"The ready scorer {Path(recipe.scorer).stem}.",
-                ["pool", "parts", "parse"],
-            )
+            model = f"The ready scorer {Path(recipe.scorer).stem}."
+            steps = ["parts"] if read_weights(recipe.scorer).format > 1 else ["pool", "parts"]
         else:
             model, steps = f"The training-free score of the {recipe.name} recipe.", ["pool"]
         return [
@@ -40,13 +39,13 @@ class FreeScorer:
             for each in self._read(documents, steps)
         ]
 
-    def _read(self, documents: Sequence[Document], steps: Sequence[str]) -> Iterator[Reading]:
+    def _read(self, documents: Sequence[Document], steps: Sequence[str]) -> Iterator[ReadDocument]:
         return (each for chunk in read_chunks(self._pipeline, documents, steps) for each in chunk)
 
-    def _prediction(self, reading: Reading) -> Prediction:
+    def _prediction(self, reading: ReadDocument) -> Prediction:
         name, prose = reading.document.id, reading.prose
-        if prose and reading.verdict:
-            score, parts = reading.verdict.score, reading.verdict.parts
+        if prose and reading.findings:
+            score, parts = reading.findings.verdict.score, reading.findings.verdict.parts
         elif prose and reading.pooled:
             score = free_score(prose.sentences, reading.pooled) if prose.body_count > 1 else None
             parts = {}
@@ -54,4 +53,8 @@ class FreeScorer:
             unjudged = dict.fromkeys(PARTS if self._ready else ())
             return Prediction(name, flags=(reading.why_unscored,), parts=unjudged)
         raised = (*reading.document.flags, *flags(prose, None))
+        if score is not None:  # a run of clauses is judged as several sentences
+            raised = tuple(flag for flag in raised if flag != "one sentence")
+        elif prose.body_count > 1:
+            raised = (*raised, "under two sentences of more than one word")
         return Prediction(name, score, score, flags=raised, parts=parts)

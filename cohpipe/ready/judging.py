@@ -1,0 +1,50 @@
+"""From each kind's suspects to verdicts: further models' answers, chances and reports."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cohpipe.ready.calibration import Calibration, chances
+from cohpipe.ready.faults import FAULT_KINDS
+from cohpipe.ready.passage import Passage
+from cohpipe.ready.suspecting import Suspected
+from cohpipe.ready.verdict import Verdict
+
+# From this chance on, a repeat counts for nothing else. To an encoder, a copy is perfectly fluent
+# and in place, so it would raise the other parts.
+COPY = 0.9
+
+
+def verdicts(
+    passages: Sequence[Passage],
+    found: Sequence[Suspected],
+    calibrations: Mapping[str, Calibration],
+    further: Mapping[str, Any],
+) -> list[Verdict]:
+    made = [Verdict.blank(tuple(calibrations), len(each.lines)) for each in passages]
+    for column, (name, calibration) in enumerate(calibrations.items()):
+        kind = FAULT_KINDS[name]
+        rows = [(text, *pair) for text, own in enumerate(found) for pair in own[name]]
+        logits = np.array([logit for _, _, logit in rows], np.float32)[:, None]
+        likely, asked = chances(logits, calibration.line), calibration.asked(logits[:, 0])
+        if len(asked):
+            said = kind.ask(
+                further[kind.consults], [(passages[rows[n][0]], rows[n][1]) for n in asked]
+            )
+            likely[asked] = chances(np.c_[logits[asked], said], calibration.asked_line)
+        for verdict in made:  # a line without a suspect is free of the fault
+            verdict.chances[:, column] = (
+                0 if len(verdict.chances) > 1 or kind.part == "fluency" else np.nan
+            )
+        for (text, suspect, _), chance in zip(rows, likely, strict=True):
+            verdict, at = made[text], (suspect.line, column)
+            weight = kind.weight(passages[text], suspect)
+            verdict.chances[at] = weight * chance
+            verdict.faulty[at] = weight == 1 and chance > calibration.threshold
+            (verdict.starts[at], verdict.ends[at]), verdict.others[at] = suspect.span, suspect.other
+    for verdict in made if "repeat" in calibrations else ():
+        repeats = np.array(verdict.kinds) == "repeat"
+        copies = np.ix_(verdict.chances[:, repeats][:, 0] > COPY, ~repeats)
+        verdict.chances[copies], verdict.faulty[copies] = np.nan, False
+    return made
