@@ -21,7 +21,7 @@ from cohpipe.runs.run import Run
 from cohpipe.store.formats import Record
 from cohpipe.text.prose import Prose
 
-KINDS = PAIR, SUBWORD, SENTENCE = "pair", "subword", "sentence"
+FOCUS_KINDS = PAIR, SUBWORD, SENTENCE = "pair", "subword", "sentence"
 ALL = "all"
 RANKS = 20
 _PERSONS = (
@@ -32,7 +32,7 @@ PRONOUNS = frozenset(" ".join(_PERSONS).split())
 
 
 @dataclass(frozen=True)
-class Reading:
+class DocumentFoci:
     """What the report keeps of one document's features."""
 
     words: Mapping[str, Counter[str]]  # by kind of focus
@@ -40,10 +40,12 @@ class Reading:
     length: int  # in words, as the length baseline counts them
 
 
-Readings = Mapping[int, Reading]  # by position in the run
+FociByPosition = Mapping[int, DocumentFoci]  # in the run
 
 
-def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> dict[int, Reading]:
+def read_foci(
+    run: Run, pipeline: Pipeline, documents: Sequence[Document]
+) -> dict[int, DocumentFoci]:
     """From the features that the run was trained on, a chunk at a time."""
 
     def item(at: int) -> Item:
@@ -53,21 +55,21 @@ def read_foci(run: Run, pipeline: Pipeline, documents: Sequence[Document]) -> di
 
     positions = [at for at, document in enumerate(documents) if document.text]
     most, said = pipeline.plan.recipe.shard_documents, False
-    readings: dict[int, Reading] = {}
+    foci: dict[int, DocumentFoci] = {}
     with progress("read foci", len(positions), "documents") as advance:
         for chunk in chunks(positions, lambda at: len(documents[at].text), most):
             steps = pipeline.chunk()
             items = [*map(item, chunk)]
             found = zip(prose_of(steps, items), steps.get("pool", items), strict=True)
-            readings.update(zip(chunk, (_reading(*pair) for pair in found), strict=True))
+            foci.update(zip(chunk, (_document_foci(*pair) for pair in found), strict=True))
             if steps.work.documents["pool"] and not said:
                 log.info("Computing features that the cache lacks; --cache can name another.")
                 said = True
             advance(len(chunk))
-    return readings
+    return foci
 
 
-def focus_rows(held: HeldOut, panels: Sequence[Panel], readings: Readings) -> list[Row]:
+def focus_rows(held: HeldOut, panels: Sequence[Panel], foci: FociByPosition) -> list[Row]:
     """The most frequent foci of the corpus, of each group and of each score."""
     table, groups = held.run.documents, held.run.record.groups
     used = table["sentences"] > 0
@@ -79,23 +81,23 @@ def focus_rows(held: HeldOut, panels: Sequence[Panel], readings: Readings) -> li
         {"by": by, "group": group, "score": score, "kind": kind, "rank": rank}
         | {"focus": words, "count": count, "share": share}
         for by, group, score, members in scopes
-        for kind in KINDS
+        for kind in FOCUS_KINDS
         for rank, (words, count, share) in enumerate(
-            most_frequent(_counts(readings, members, kind), RANKS), 1
+            most_frequent(_counts(foci, members, kind), RANKS), 1
         )
     ]
 
 
-def pronoun_rows(held: HeldOut, panel: Panel, readings: Readings) -> list[Row]:
+def pronoun_rows(held: HeldOut, panel: Panel, foci: FociByPosition) -> list[Row]:
     return [
         {"group": panel.name, "score": score, "documents": int(members.sum())}
-        | {kind: pronoun_share(_counts(readings, members, kind)) for kind in KINDS}
+        | {kind: pronoun_share(_counts(foci, members, kind)) for kind in FOCUS_KINDS}
         for score, members in [*panel.by_level(held.label), (ALL, panel.members)]
     ]
 
 
 def consistency_rows(
-    held: HeldOut, panel: Panel, readings: Readings, texts: Sequence[str]
+    held: HeldOut, panel: Panel, foci: FociByPosition, texts: Sequence[str]
 ) -> tuple[list[Row], list[Row]]:
     """A row for each score, and the extreme texts from the least consistent up.
 
@@ -105,15 +107,13 @@ def consistency_rows(
     levels = list(panel.by_level(held.label))
     unlabelled = panel.members & (panel.levels.index(held.label) < 0)
     for score, members in [*levels, ("unlabelled" if levels else ALL, unlabelled)]:
-        own = [at for at in np.flatnonzero(members).tolist() if len(readings[at].similarities)]
+        own = [at for at in np.flatnonzero(members).tolist() if len(foci[at].similarities)]
         if not own:
             continue
         groups = table["group"]
-        thetas = {
-            g: _theta(readings, [at for at in own if groups[at] == g]) for g in {*groups[own]}
-        }
+        thetas = {g: _theta(foci, [at for at in own if groups[at] == g]) for g in {*groups[own]}}
         values = np.array(
-            [semantic_consistency(readings[at].similarities, thetas[groups[at]]) for at in own]
+            [semantic_consistency(foci[at].similarities, thetas[groups[at]]) for at in own]
         )
         extreme = (values < EXTREME_BELOW) | (values > EXTREME_ABOVE)
         rows.append(
@@ -121,7 +121,7 @@ def consistency_rows(
                 "group": panel.name,
                 "score": score,
                 "documents": len(own),
-                "theta": _theta(readings, own),
+                "theta": _theta(foci, own),
                 "mean": float(values.mean()),
                 "sd": float(values.std(ddof=1)) if len(own) > 1 else nan,
                 "extreme_share": float(extreme.mean()),
@@ -155,7 +155,7 @@ def pronoun_share(counts: Counter[str]) -> float:
     return sum(counts[word] for word in PRONOUNS) / counts.total() if counts else float("nan")
 
 
-def _reading(prose: Prose, pooled: Record) -> Reading:
+def _document_foci(prose: Prose, pooled: Record) -> DocumentFoci:
     # A first sentence without a noun phrase stands in whole, and is no phrase to count.
     stand_in = pooled["sentence_spans"][0].tolist() if pooled["carried"][:1].any() else None
     halves = [span for span in pooled["focus_spans"].reshape(-1, 2).tolist() if span != stand_in]
@@ -168,15 +168,15 @@ def _reading(prose: Prose, pooled: Record) -> Reading:
         kind: count_foci(prose.text, prose.to_prose(at).tolist()) for kind, at in spans.items()
     }
     similarities = focus_similarities(torch.from_numpy(pooled["foci"])).double().numpy()
-    return Reading(words, similarities, round(np.expm1(pooled["length"].item())))
+    return DocumentFoci(words, similarities, round(np.expm1(pooled["length"].item())))
 
 
-def _theta(readings: Readings, positions: Sequence[int]) -> float:
-    return float(np.concatenate([readings[at].similarities for at in positions]).mean())
+def _theta(foci: FociByPosition, positions: Sequence[int]) -> float:
+    return float(np.concatenate([foci[at].similarities for at in positions]).mean())
 
 
-def _counts(readings: Readings, members: Mask, kind: str) -> Counter[str]:
+def _counts(foci: FociByPosition, members: Mask, kind: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     for at in np.flatnonzero(members).tolist():
-        counts.update(readings[at].words[kind])
+        counts.update(foci[at].words[kind])
     return counts

@@ -69,10 +69,10 @@ def analysis_page(analysis: Analysis, folder: str) -> str:
 
 def _split(rows: Sequence[Row], *columns: str) -> list[list[Row]]:
     """The rows with equal values in the columns. Jinja's `groupby` would sort them."""
-    parts: dict[tuple[Any, ...], list[Row]] = {}
+    pieces: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
-        parts.setdefault(tuple(row[column] for column in columns), []).append(row)
-    return list(parts.values())
+        pieces.setdefault(tuple(row[column] for column in columns), []).append(row)
+    return list(pieces.values())
 
 
 def _curve_plots(rows: Sequence[Row], metric: str) -> list[Markup]:

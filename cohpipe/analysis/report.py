@@ -17,7 +17,7 @@ _NO_ORDER = "The classes have no order. If they should, train with --label-order
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Materials:
     """What the tables are made of. Sequences and arrays run over the run's documents."""
 
     held: HeldOut
@@ -42,11 +42,11 @@ class Analysis:
     warnings: list[str]  # about the table `results`
 
 
-def analysis_of(evidence: Evidence) -> Analysis:
-    e, run = evidence, evidence.held.run
+def analysis_of(materials: Materials) -> Analysis:
+    e, run = materials, materials.held.run
     lengths = [e.readings[at].length if at in e.readings else 0 for at in range(len(e.texts))]
     held = replace(e.held, words=np.array(lengths))
-    about, tables, reasons = _about(evidence), {}, {}
+    about, tables, reasons = _about(materials), {}, {}
 
     def add(name: str, rows: list[Row], reason: str = "") -> None:
         tables[name] = rows
@@ -100,8 +100,8 @@ def analysis_of(evidence: Evidence) -> Analysis:
     return Analysis(about, card, tables, reasons, warnings)
 
 
-def _about(evidence: Evidence) -> Row:
-    held, run = evidence.held, evidence.held.run
+def _about(materials: Materials) -> Row:
+    held, run = materials.held, materials.held.run
     record, tested = run.record, held.tested
     return {
         "name": run.name,
@@ -120,10 +120,10 @@ def _about(evidence: Evidence) -> Row:
         "folds": len(set(run.folds["fold"].tolist())),
         "folds_source": record.folds_source,
         "groups": len(record.groups),
-        "pooled": len(evidence.panels) == 1,
-        "banded": any(panel.levels.band > 1 for panel in evidence.panels),
+        "pooled": len(materials.panels) == 1,
+        "banded": any(panel.levels.band > 1 for panel in materials.panels),
         "rows": len(tested),
-        "documents": len(evidence.readings),
+        "documents": len(materials.readings),
         "tested": int(tested.sum()),
-        "too_short": sum(not len(each.similarities) for each in evidence.readings.values()),
+        "too_short": sum(not len(each.similarities) for each in materials.readings.values()),
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 from cohpipe.analysis import foci, matching, probes
 from cohpipe.analysis.held_out import held_out, panels_of
 from cohpipe.analysis.page import tables_folder, trait_page, write_index, write_report
-from cohpipe.analysis.report import Analysis, Evidence, analysis_of
+from cohpipe.analysis.report import Analysis, Materials, analysis_of
 from cohpipe.api.destination import check_out, check_page
 from cohpipe.api.request import Request, anchored
 from cohpipe.corpora.corpus import Corpus, CorpusSpec, Document
@@ -75,7 +75,7 @@ class _Examiner:
         device, kind = resolve_device(request.execution.device), runs[0].record.kind
         plan = run_plan(runs[0], request.recipe, request.settings, request.cache, device)
         self._sample, self._why_not = sample, _why_no_probe(runs[0], sample, head)
-        self._readings: dict[int, foci.Reading] = {}
+        self._foci_read: dict[int, foci.DocumentFoci] = {}
         self._scorers: dict[Run, RunScorer] = {}
         self._pipeline = Pipeline(
             replace(plan, ordered=kind == "shuffle-test"), device, write=False
@@ -98,10 +98,10 @@ class _Examiner:
         against: Run | None,
         traits: Sequence[str],
         subgroups: Sequence[str],
-    ) -> Evidence:
+    ) -> Materials:
         held, other = held_out(run), held_out(against) if against else None
         documents, scorer = matching.run_documents(run, corpus), self._scorers.get(run)
-        return Evidence(
+        return Materials(
             held=held,
             other=other,
             shared=matching.shared_documents(held, other) if other else [],
@@ -115,8 +115,8 @@ class _Examiner:
             why_no_shifts=self._why_not or "No sampled text has two different sentences.",
         )
 
-    def _foci(self, run: Run, documents: Sequence[Document]) -> dict[int, foci.Reading]:
-        read = self._readings
+    def _foci(self, run: Run, documents: Sequence[Document]) -> dict[int, foci.DocumentFoci]:
+        read = self._foci_read
         unread = [
             replace(each, text="") if at in read else each for at, each in enumerate(documents)
         ]

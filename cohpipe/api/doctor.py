@@ -20,7 +20,7 @@ _WAIT_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Part:
+class Requirement:
     part: str
     name: str
     ready: bool
@@ -32,9 +32,11 @@ def doctor(*, offline: bool) -> dict[str, Any]:
     for name in shipped("preprocess"):
         recipe = load_recipe(name, None, {})
         parts = [
-            Part("splitter", recipe.splitter, *tool_status(recipe.splitter, recipe.splitter_model)),
-            Part("parser", recipe.parser, *tool_status(recipe.parser, recipe.parser_model)),
-            Part("encoder", recipe.encoder, *_encoder_status(recipe, offline)),
+            Requirement(
+                "splitter", recipe.splitter, *tool_status(recipe.splitter, recipe.splitter_model)
+            ),
+            Requirement("parser", recipe.parser, *tool_status(recipe.parser, recipe.parser_model)),
+            Requirement("encoder", recipe.encoder, *_encoder_status(recipe, offline)),
         ]
         recipes[name] = {"ready": all(p.ready for p in parts), "parts": [vars(p) for p in parts]}
     return {

@@ -11,7 +11,7 @@ from cohpipe.execution import Execution
 from cohpipe.pipeline.plan import Plan, make_plan
 from cohpipe.ready.weights import with_scorers_encoder
 from cohpipe.settings.fields import names
-from cohpipe.settings.loading import divide, load_recipe
+from cohpipe.settings.loading import by_stage, load_recipe
 from cohpipe.settings.recipe import Recipe
 from cohpipe.store.keys import cache_root
 
@@ -37,7 +37,7 @@ class Request:
 
     @property
     def protocol_settings(self) -> dict[str, object]:
-        return divide(self.settings, self.of_heads)[1]
+        return by_stage(self.settings, self.of_heads)[1]
 
     @property
     def _device(self) -> str:
@@ -84,7 +84,7 @@ class Request:
     def load_recipe(self, window: str | None = None) -> Recipe:
         """`window` is taken unless this request names one."""
         preferred = {"window": window} if window else {}
-        settings = {**self.remembered, **preferred, **divide(self.settings, self.of_heads)[0]}
+        settings = {**self.remembered, **preferred, **by_stage(self.settings, self.of_heads)[0]}
         recipe = load_recipe(self.recipe, known_name(self.spec.corpus), settings)
         return (
             with_scorers_encoder(recipe) if recipe.scorer and "encoder" not in settings else recipe

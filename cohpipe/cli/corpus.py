@@ -26,8 +26,8 @@ def inspect(request: Request, as_json: bool) -> None:
     found = inspecting.inspect(request)
 
     def listed(values: dict[str, object]) -> str:
-        parts = [f"{name}: {value}" for name, value in values.items() if value is not None]
-        return ", ".join(parts[:_SHOWN_VALUES]) + ", ..." * (len(parts) > _SHOWN_VALUES) or "none"
+        pieces = [f"{name}: {value}" for name, value in values.items() if value is not None]
+        return ", ".join(pieces[:_SHOWN_VALUES]) + ", ..." * (len(pieces) > _SHOWN_VALUES) or "none"
 
     lines = [
         f"{found['corpus']}: {found['documents']:,} documents, {found['distinct_texts']} distinct",

@@ -31,7 +31,7 @@ def demo(out: Path, cache: str | None, device: str, as_json: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="cohpipe-demo-") as empty:
         root = cache_root(cache or os.environ.get("COHPIPE_CACHE") or empty)
         done = run_demo(Request(cache=root, execution=Execution(device)), out)
-    parts = [
+    pieces = [
         "A broken paragraph, scored with no labels and no training:\n\n"
         + textwrap.indent(textwrap.fill(done.example.text, 78), "  "),
         explain_terminal(done.example, colour=sys.stdout.isatty()),
@@ -45,7 +45,7 @@ def demo(out: Path, cache: str | None, device: str, as_json: bool) -> None:
         f"Open {done.page} to see why three of the texts got their scores. Then try:\n"
         f"  cohpipe predict {done.result.run} --corpus YOUR_TEXT.txt",
     ]
-    show(as_json, done, "\n\n".join(parts))
+    show(as_json, done, "\n\n".join(pieces))
 
 
 COMMANDS = (demo,)

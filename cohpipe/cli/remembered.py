@@ -9,7 +9,7 @@ from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.errors import CohpipeError
 from cohpipe.files import read_sealed, write_sealed
 from cohpipe.progress import log
-from cohpipe.settings.loading import divide, located
+from cohpipe.settings.loading import by_stage, located
 
 FORMAT = 1
 _FILE = Path(".cohpipe", "flags.json")
@@ -22,7 +22,7 @@ def remember(request: Request) -> None:
     spec = anchored(request.spec)
     if spec.corpus == "-":
         return
-    settings = {**request.remembered, **divide(request.settings)[0]}
+    settings = {**request.remembered, **by_stage(request.settings)[0]}
     for name in settings.keys() & {"encoder", "splitter_model", "parser_model", "scorer"}:
         settings[name] = located(str(settings[name]))
     entry = {"spec": asdict(spec), "recipe": request.recipe, "settings": settings}

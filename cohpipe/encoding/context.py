@@ -36,10 +36,10 @@ def in_context(
 
     @torch.no_grad()
     def read(numbers: list[int]) -> list[tuple[int, Features]]:
-        gaze = _Gaze([[len(prefix), *map(len, windows[n]), len(suffix)] for n in numbers])
-        states = encoder.forward([framed[number] for number in numbers], gaze.watch)
+        sums = _AttentionSums([[len(prefix), *map(len, windows[n]), len(suffix)] for n in numbers])
+        states = encoder.forward([framed[number] for number in numbers], sums.watch)
         inner = [each[len(prefix) : len(each) - len(suffix), :-1].float().cpu() for each in states]
-        joined = [torch.cat([own, gaze.by_region(at)], dim=1) for at, own in enumerate(inner)]
+        joined = [torch.cat([own, sums.by_region(at)], dim=1) for at, own in enumerate(inner)]
         return [(n, each.half().numpy()) for n, each in zip(numbers, joined, strict=True)]
 
     for start in range(0, len(batches), BATCHES_AT_ONCE):
@@ -47,7 +47,7 @@ def in_context(
         yield from chain.from_iterable((side_by_side if encoder.packed else map)(read, some))
 
 
-class _Gaze:
+class _AttentionSums:
     """Sums attention over each window's pieces: its start tokens, its sentences, its end tokens."""
 
     def __init__(self, lengths: Sequence[list[int]]) -> None:

@@ -67,10 +67,10 @@ class Outcomes:
                 yield int(fold), int(seed), in_fold[self.seed[in_fold] == seed]
 
 
-def joined(parts: Sequence[Outcomes]) -> Outcomes:
+def joined(pieces: Sequence[Outcomes]) -> Outcomes:
     """The rows of all, which must number their documents and units alike."""
-    columns: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in parts]) for n in _COLUMNS}
-    return replace(parts[0], **columns)
+    columns: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in pieces]) for n in _COLUMNS}
+    return replace(pieces[0], **columns)
 
 
 def seed_scores(outcomes: Outcomes) -> dict[str, Floats]:

@@ -60,7 +60,7 @@ class TableSpec:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedTable:
     """A line of the list that `reproduce` prints when it is given no table."""
 
     name: str
@@ -92,14 +92,14 @@ def find_table(name: str) -> TableSpec:
     return tables()[name]
 
 
-def entries() -> list[Entry]:
+def entries() -> list[ListedTable]:
     return [
-        Entry(table.name, table.title, table.corpus, [row.name for row in table.rows])
+        ListedTable(table.name, table.title, table.corpus, [row.name for row in table.rows])
         for table in tables().values()
     ]
 
 
-def catalogue_table(listed: list[Entry]) -> Table:
+def catalogue_table(listed: list[ListedTable]) -> Table:
     rows = [
         [
             f"{each.name}: {each.title}",

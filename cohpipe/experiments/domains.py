@@ -31,7 +31,7 @@ class Domains:
     notes: Sequence[str]
 
 
-def divide(experiment: Experiment, by: str) -> Domains:
+def domains_of(experiment: Experiment, by: str) -> Domains:
     corpus = experiment.corpus
     column = match_column(known := tuple(corpus.documents[0].columns), by)
     if column is None:

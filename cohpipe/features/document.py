@@ -17,7 +17,7 @@ from cohpipe.settings.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     """Where a document's sentences and noun phrases lie, in characters and in subwords."""
 
     words: int
@@ -30,15 +30,15 @@ class Layout:
     phrase_owners: NDArray[np.int64]  # [phrases], ascending
     mentions: Sequence[tuple[str, int, int]]  # (entity, sentence, role) of every noun phrase
 
-    def reordered(self, order: Sequence[int]) -> "Layout":
-        """The layout once the sentences stand in this order. Spans still point into the text."""
+    def reordered(self, order: Sequence[int]) -> "Placement":
+        """The placement once the sentences stand in this order. Spans still point into the text."""
         place = np.argsort(order)
         ranges = self.sentence_ranges[list(order)]
         ends = np.cumsum(ranges[:, 1] - ranges[:, 0])
         shifts = (ends - ranges[:, 1])[place]
         subwords = pooling.members(ranges)
         phrases = np.argsort(place[self.phrase_owners], kind="stable")
-        return Layout(
+        return Placement(
             words=self.words,
             sentence_spans=self.sentence_spans[list(order)],
             sentence_ranges=ranges + shifts[list(order), None],
@@ -64,57 +64,57 @@ class Choices:
 
 
 def pool_document(
-    states: Tensor, attention: NDArray[np.float32], layout: Layout, recipe: Recipe
+    states: Tensor, attention: NDArray[np.float32], placement: Placement, recipe: Recipe
 ) -> tuple[dict[str, Tensor], Choices]:
     """The heads' inputs, each [rows, width] and differentiable in `states` [subwords, width]."""
-    count = len(layout.sentence_ranges)
-    sentences = pooling.means(states, layout.sentence_ranges)
-    centres = centering.forward_centres(attention, layout.wordlike, layout.sentence_ranges)
-    ranges, spans, owners = _candidates(layout, centres, recipe)
+    count = len(placement.sentence_ranges)
+    sentences = pooling.means(states, placement.sentence_ranges)
+    centres = centering.forward_centres(attention, placement.wordlike, placement.sentence_ranges)
+    ranges, spans, owners = _candidates(placement, centres, recipe)
     candidates = pooling.means(states, ranges)
     winners = foci.choose_foci(candidates, owners, sentences)
     vectors, cosines = foci.focus_vectors(candidates, sentences, winners)
     edges = centering.segment_edges(states[centres], sentences, recipe.centering_threshold)
-    grid = entities.entity_grid(layout.mentions)
+    grid = entities.entity_grid(placement.mentions)
     inputs = {
         # Summed in float64, so that the order of the sentences leaves no trace in it.
         "document": sentences.double().mean(0, keepdim=True).float(),
         "sentences": pooling.as_stored(sentences),
         "foci": pooling.as_stored(vectors),
-        "last_states": states[layout.sentence_ranges[:, 1] - 1],
+        "last_states": states[placement.sentence_ranges[:, 1] - 1],
         "edges": torch.from_numpy(edges),
         "grid": torch.from_numpy(entities.transition_frequencies(grid, count))[None],
         "graph": torch.tensor([[entities.mean_out_degree(grid, count)]]),
-        "length": torch.tensor([[layout.words]]).log1p(),
+        "length": torch.tensor([[placement.words]]).log1p(),
     }
     bare = np.bincount(owners, minlength=count) == 0
     choices = Choices(
-        sentence_spans=layout.sentence_spans,
-        focus_spans=np.concatenate([spans, layout.sentence_spans])[winners].reshape(-1, 4),
+        sentence_spans=placement.sentence_spans,
+        focus_spans=np.concatenate([spans, placement.sentence_spans])[winners].reshape(-1, 4),
         focus_cosines=cosines.detach().cpu().numpy(),
         carried=bare[:-1] | bare[1:],
-        centre_spans=layout.offsets[centres[:, 0]],
-        top_phrase_spans=_top_phrases(attention, layout),
+        centre_spans=placement.offsets[centres[:, 0]],
+        top_phrase_spans=_top_phrases(attention, placement),
     )
     return inputs, choices
 
 
 def _candidates(
-    layout: Layout, centres: NDArray[np.int64], recipe: Recipe
+    placement: Placement, centres: NDArray[np.int64], recipe: Recipe
 ) -> tuple[Ranges, NDArray[np.int32], NDArray[np.int64]]:
     """What may become half of a focus: its subwords, its characters and its sentence."""
     if recipe.foci == "noun-phrase":
-        return layout.phrase_ranges, layout.phrase_spans, layout.phrase_owners
-    subwords = np.flatnonzero(layout.wordlike) if recipe.foci == "subword" else centres[:, 0]
-    owners = np.searchsorted(layout.sentence_ranges[:, 1], subwords, side="right")
-    return np.stack([subwords, subwords + 1], axis=1), layout.offsets[subwords], owners
+        return placement.phrase_ranges, placement.phrase_spans, placement.phrase_owners
+    subwords = np.flatnonzero(placement.wordlike) if recipe.foci == "subword" else centres[:, 0]
+    owners = np.searchsorted(placement.sentence_ranges[:, 1], subwords, side="right")
+    return np.stack([subwords, subwords + 1], axis=1), placement.offsets[subwords], owners
 
 
-def _top_phrases(attention: NDArray[np.float32], layout: Layout) -> NDArray[np.int32]:
+def _top_phrases(attention: NDArray[np.float32], placement: Placement) -> NDArray[np.int32]:
     sums = np.concatenate([[0], np.cumsum(attention, dtype=np.float64)])
-    first, last = layout.phrase_ranges.T
-    ranked = np.lexsort((-(sums[last] - sums[first]) / (last - first), layout.phrase_owners))
-    owners, best = np.unique(layout.phrase_owners[ranked], return_index=True)
-    spans = np.full_like(layout.sentence_spans, -1)
-    spans[owners] = layout.phrase_spans[ranked[best]]
+    first, last = placement.phrase_ranges.T
+    ranked = np.lexsort((-(sums[last] - sums[first]) / (last - first), placement.phrase_owners))
+    owners, best = np.unique(placement.phrase_owners[ranked], return_index=True)
+    spans = np.full_like(placement.sentence_spans, -1)
+    spans[owners] = placement.phrase_spans[ranked[best]]
     return spans

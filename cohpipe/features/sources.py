@@ -108,8 +108,8 @@ def apply_in_batches(
     """function(inputs) for these rows, in their order. Its result is [..., batch, outputs]."""
     order = np.argsort(source.sentences[rows], kind="stable")
     lengths = source.sentences[rows[order]].tolist()
-    parts = [
+    pieces = [
         function(source.gather(torch.from_numpy(rows[order[some]]), lengths[some.stop - 1])).cpu()
         for some in slices(lengths, most, source.positions)
     ]
-    return torch.cat(parts, dim=-2)[..., torch.from_numpy(np.argsort(order)), :]
+    return torch.cat(pieces, dim=-2)[..., torch.from_numpy(np.argsort(order)), :]

@@ -6,12 +6,12 @@ from itertools import accumulate, pairwise
 import torch
 from torch import Tensor
 
-from cohpipe.settings.recipe import Window
+from cohpipe.settings.recipe import WindowKind
 
 Range = tuple[int, int]  # of a document's subwords, the end excluded
 
 
-def windows(lengths: Sequence[int], kind: Window, limit: int) -> list[Range]:
+def windows(lengths: Sequence[int], kind: WindowKind, limit: int) -> list[Range]:
     """The windows over sentences of these lengths, none of more than `limit` subwords."""
     bounds = [0, *accumulate(lengths)]
     if kind == "document":

@@ -11,7 +11,7 @@ from cohpipe.heads.objective import Objective
 from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import NoSettings, updated
 from cohpipe.settings.protocol import Protocol
-from cohpipe.settings.recipe import Window
+from cohpipe.settings.recipe import WindowKind
 
 
 class Batch:
@@ -53,7 +53,7 @@ class Head(nn.Module):
     """Maps a `Batch` to [batch, outputs]. A document's row must not depend on any other row."""
 
     inputs: ClassVar[tuple[str, ...]] = ()  # the cached inputs that `forward` reads
-    window: ClassVar[Window | None] = None  # the window to take when the user names none
+    window: ClassVar[WindowKind | None] = None  # the window to take when the user names none
     start: ClassVar[str] = "document"  # the input of the linear start, if the protocol has one
     start_extras: ClassVar[tuple[str, ...]] = ()  # more inputs for it, of a few columns each
     stackable: ClassVar[bool] = True  # false if shapes depend on values, or for recurrent layers

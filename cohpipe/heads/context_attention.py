@@ -80,11 +80,11 @@ class ContextAttention(Head):
             return out
         # The mean of a trait's outputs is its one score, w . x.
         traits = zip(out.split(self.traits, -1), self.shifts.split(self.traits), strict=True)
-        parts = [
+        pieces = [
             s if len(b) == 1 or trait in self.unordered else ordinal(s.mean(1, True), b[1:])
             for trait, (s, b) in enumerate(traits)
         ]
-        return torch.cat(parts, dim=-1)
+        return torch.cat(pieces, dim=-1)
 
     def _in_context(self, states: Tensor, sentences: Segments, documents: Segments) -> Tensor:
         """[subwords, 2 * hidden] -> [sentences, 6 * hidden]."""

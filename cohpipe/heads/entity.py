@@ -13,7 +13,7 @@ from cohpipe.settings.protocol import Protocol
 
 
 class LocalCoherence(nn.Module):
-    """attention(tree_transformer(conv(foci))), with the attention weights and the links."""
+    """attention(tree_transformer(conv(foci))), with the attention weights and the joins."""
 
     def __init__(self, width: int, protocol: Protocol) -> None:
         super().__init__()
@@ -29,9 +29,9 @@ class LocalCoherence(nn.Module):
         x, mask = self.project(batch.foci), batch.focus_mask
         if self.conv is not None:
             x = F.leaky_relu(self.conv(x, mask))
-        x, links = self.transformer(x, mask)
+        x, joins = self.transformer(x, mask)
         summary, weights = self.attention(x, mask)
-        return summary, weights, links
+        return summary, weights, joins
 
 
 class Entity(Head):
@@ -50,7 +50,7 @@ class Entity(Head):
         return torch.as_tensor(self.scorer(self.summary(batch)))
 
     def summary(self, batch: Batch) -> Tensor:
-        parts = [self.project(batch.document)]
+        pieces = [self.project(batch.document)]
         if self.local is not None:
-            parts.append(self.local(batch)[0])
-        return torch.cat(parts, dim=-1)
+            pieces.append(self.local(batch)[0])
+        return torch.cat(pieces, dim=-1)

@@ -32,13 +32,13 @@ class Segments:
 
     def transform(self, layer: Layer, x: Tensor) -> Tensor:
         """[rows, ...], from a layer that gives one vector for each row."""
-        parts, places = [], []
+        pieces, places = [], []
         for which in _buckets(self.counts):
             some, mask = self.padded(x, which)
             real = mask.flatten().nonzero()[:, 0]
-            parts.append(layer(some, mask).flatten(0, 1).index_select(0, real))
+            pieces.append(layer(some, mask).flatten(0, 1).index_select(0, real))
             places.append(self.starts[which][real // mask.shape[1]] + real % mask.shape[1])
-        return torch.cat(parts).index_select(0, torch.cat(places).argsort())
+        return torch.cat(pieces).index_select(0, torch.cat(places).argsort())
 
     def neighbours(self, step: int) -> tuple[Tensor, Tensor]:
         """The row `step` (1 or -1) on from each row, and whether the segment has one.

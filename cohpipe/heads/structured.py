@@ -43,8 +43,8 @@ def tree_marginals(edges: Tensor, roots: Tensor, mask: Tensor) -> tuple[Tensor, 
 
 def _inverse(matrices: Tensor) -> Tensor:
     """Large ones go singly: on several threads, MKL fails and hangs on a batch of them."""
-    parts = matrices.split(1) if matrices.is_cpu and matrices.shape[-1] > 64 else [matrices]
-    return torch.cat([torch.linalg.inv(each) for each in parts])
+    pieces = matrices.split(1) if matrices.is_cpu and matrices.shape[-1] > 64 else [matrices]
+    return torch.cat([torch.linalg.inv(each) for each in pieces])
 
 
 class StructuredAttention(nn.Module):
@@ -76,10 +76,10 @@ class StructuredAttention(nn.Module):
         e, d = (part.flatten(2) for part in states.split(self._sizes, dim=-1))
         edges = self.as_parent(d).tanh() @ self.bilinear(self.as_child(d).tanh()).mT
         parents, roots = tree_marginals(edges, self.as_root(d)[..., 0], mask)
-        parts = [e, parents.mT @ e + roots[..., None] * self.root]
+        pieces = [e, parents.mT @ e + roots[..., None] * self.root]
         if self._with_children:
-            parts.append(parents @ e)
-        return masked_max(F.leaky_relu(self.mix(torch.cat(parts, dim=-1))), mask)
+            pieces.append(parents @ e)
+        return masked_max(F.leaky_relu(self.mix(torch.cat(pieces, dim=-1))), mask)
 
 
 class Structured(VocabularyHead):

@@ -1,4 +1,7 @@
-"""The Tree-Transformer (Wang et al. 2019): attention that stays inside learnt constituents."""
+"""The Tree-Transformer (Wang et al. 2019): attention that stays inside learnt constituents.
+
+A join is the chance that two neighbours lie in the same constituent.
+"""
 
 import math
 
@@ -21,7 +24,7 @@ def sinusoids(length: int, width: int, device: torch.device) -> Tensor:
     return torch.where(channels % 2 == 0, angles.sin(), angles.cos())
 
 
-def chain_links(query: Tensor, key: Tensor, mask: Tensor) -> Tensor:
+def chain_joins(query: Tensor, key: Tensor, mask: Tensor) -> Tensor:
     """sqrt(p(i -> i+1) * p(i+1 -> i)), each p a softmax over two neighbours: [batch, time - 1]."""
     scale, real = query.shape[-1] / 2, mask[:, 1:]
     right = ((query[:, :-1] * key[:, 1:]).sum(-1).float() / scale).masked_fill(~real, -1e9)
@@ -31,8 +34,8 @@ def chain_links(query: Tensor, key: Tensor, mask: Tensor) -> Tensor:
     return (both / 2).exp() * real
 
 
-def edge_links(query: Tensor, key: Tensor, mask: Tensor, edges: Tensor) -> Tensor:
-    """As `chain_links`, with each softmax over a position's edges; 0 where i, i+1 share none."""
+def edge_joins(query: Tensor, key: Tensor, mask: Tensor, edges: Tensor) -> Tensor:
+    """As `chain_joins`, with each softmax over a position's edges; 0 where i, i+1 share none."""
     real = (edges >= 0) & mask[..., None]  # [batch, time, 2]
     earlier = (edges.long() * real).flatten(1)  # [batch, 2 * time]
 
@@ -49,9 +52,9 @@ def edge_links(query: Tensor, key: Tensor, mask: Tensor, edges: Tensor) -> Tenso
     return (p_left * p_right).clamp_min(1e-20).sqrt() * adjacent.any(-1)[:, 1:]
 
 
-def constituent_prior(links: Tensor, rows: slice = slice(None)) -> Tensor:
-    """C[i, j] = links[i] * ... * links[j - 1] for these rows i, as a difference of summed logs."""
-    summed = F.pad(links.clamp_min(1e-9).log().cumsum(-1), (1, 0))  # [batch, time]
+def constituent_prior(joins: Tensor, rows: slice = slice(None)) -> Tensor:
+    """C[i, j] = joins[i] * ... * joins[j - 1] for these rows i, as a difference of summed logs."""
+    summed = F.pad(joins.clamp_min(1e-9).log().cumsum(-1), (1, 0))  # [batch, time]
     return (summed[:, rows, None] - summed[:, None]).abs().neg().exp()
 
 
@@ -75,46 +78,46 @@ class Layer(nn.Module):
         self.dropout = Dropout(protocol.dropout)
 
     def forward(
-        self, x: Tensor, mask: Tensor, links: Tensor, edges: Tensor | None
+        self, x: Tensor, mask: Tensor, joins: Tensor, edges: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         normed = self.norm(x)
         if self.neighbours is not None:
             query, key = self.neighbours(normed).chunk(2, dim=-1)
             if edges is None:
-                fresh = chain_links(query, key, mask)
+                own = chain_joins(query, key, mask)
             else:
-                fresh = edge_links(query, key, mask, edges)
-            links = links + (1 - links) * fresh
+                own = edge_joins(query, key, mask, edges)
+            joins = joins + (1 - joins) * own
         qkv = self.qkv(normed).unflatten(-1, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
         if x.shape[1] <= QUERY_BLOCK:
-            attended = self._attend(qkv, mask, links, slice(None))
+            attended = self._attend(qkv, mask, joins, slice(None))
         else:
             blocks = (slice(at, at + QUERY_BLOCK) for at in range(0, x.shape[1], QUERY_BLOCK))
             attended = torch.cat(
                 [
-                    checkpoint(self._attend, qkv, mask, links, b, use_reentrant=False)
+                    checkpoint(self._attend, qkv, mask, joins, b, use_reentrant=False)
                     for b in blocks
                 ],
                 dim=1,
             )
         x = x + self.dropout(self.mix(attended))
-        return x + self.dropout(self.feed_forward(x)), links
+        return x + self.dropout(self.feed_forward(x)), joins
 
-    def _attend(self, qkv: Tensor, mask: Tensor, links: Tensor, rows: slice) -> Tensor:
+    def _attend(self, qkv: Tensor, mask: Tensor, joins: Tensor, rows: slice) -> Tensor:
         with torch.autocast(qkv.device.type, enabled=qkv.is_cuda and torch.is_autocast_enabled()):
             # A CPU multiplies such small matrices faster in float32.
             query, key, value = (qkv if qkv.is_cuda else qkv.float()).unbind()
             scores = query[:, :, rows] @ key.transpose(-1, -2) / math.sqrt(key.shape[-1])
             weights = scores.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1)
             if self.neighbours is not None:
-                weights = weights * constituent_prior(links, rows)[:, None]
+                weights = weights * constituent_prior(joins, rows)[:, None]
             return torch.as_tensor(self.dropout(weights) @ value).transpose(1, 2).flatten(2)
 
 
 class TreeTransformer(nn.Module):
-    """Gives the states [batch, time, width] and the top layer's links [batch, time - 1].
+    """Gives the states [batch, time, width] and the top layer's joins [batch, time - 1].
 
-    With `transformer = "plain"` it has no prior, and its links are zero.
+    With `transformer = "plain"` it has no prior, and its joins are zero.
     """
 
     def __init__(self, width: int, protocol: Protocol) -> None:
@@ -131,7 +134,7 @@ class TreeTransformer(nn.Module):
         self, x: Tensor, mask: Tensor, edges: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         x = x + sinusoids(x.shape[1], x.shape[2], x.device)
-        links = torch.zeros_like(mask[:, 1:], dtype=torch.float32)
+        joins = torch.zeros_like(mask[:, 1:], dtype=torch.float32)
         for layer in self.layers:
-            x, links = layer(x, mask, links, edges)
-        return self.norm(x), links
+            x, joins = layer(x, mask, joins, edges)
+        return self.norm(x), joins

@@ -17,7 +17,7 @@ from cohpipe.files import checksum, write_output
 from cohpipe.progress import log
 from cohpipe.reports.class_record import (
     INDEX,
-    Entry,
+    PageRecord,
     likeness,
     read_entries,
     sketch_of,
@@ -60,12 +60,12 @@ class ClassFolder:
             name = own[at].page if at in own else next(fresh)
             write_output(self._folder / name, page)
             row = TextView(each).row(quote(name))
-            own[at] = Entry(row, self._source, name, checksum(page), each.id, sketch)
+            own[at] = PageRecord(row, self._source, name, checksum(page), each.id, sketch)
         pages = {each.page for each in own.values()}
         others = [
             e for e in earlier if e.page not in pages and (e.page or e.source != self._source)
         ]
-        unreadable = [Entry(unread_row(file), self._source) for file in unread]
+        unreadable = [PageRecord(unread_row(file), self._source) for file in unread]
         self._list([*(own[at] for at in sorted(own)), *unreadable, *others])
 
     def _set_aside(self, name: str) -> None:
@@ -75,7 +75,7 @@ class ClassFolder:
         write_output(copy, page.read_bytes())
         log.warning("%s showed quite another text, so that page is kept as %s.", page, copy)
 
-    def _list(self, entries: list[Entry]) -> None:
+    def _list(self, entries: list[PageRecord]) -> None:
         sources = list(dict.fromkeys(each.source for each in entries))
         entries.sort(key=lambda each: sources.index(each.source))
         write_entries(self._folder, entries)

@@ -23,7 +23,7 @@ _SKETCH_PAIRS = 200
 
 
 @dataclass(frozen=True)
-class Entry:
+class PageRecord:
     row: IndexRow
     source: str  # the corpus's path; "" if it is not known
     page: str = ""  # the file's name; "" for a file that was not read
@@ -45,10 +45,10 @@ def likeness(*sketches: str) -> float:
     return len(first & second) / max(len(first), len(second), 1)
 
 
-def read_entries(folder: Path) -> list[Entry]:
+def read_entries(folder: Path) -> list[PageRecord]:
     """The pages have the last word: one may have been deleted, edited or written with no record."""
     stored = read_sealed(folder / CLASS_RECORD, FORMAT) or {"entries": []}
-    entries = [Entry(**each | {"row": IndexRow(**each["row"])}) for each in stored["entries"]]
+    entries = [PageRecord(**each | {"row": IndexRow(**each["row"])}) for each in stored["entries"]]
     pages = {
         path.name: file_checksum(path)
         for path in sorted(folder.glob("*.html"))
@@ -59,7 +59,7 @@ def read_entries(folder: Path) -> list[Entry]:
     return [*kept, *_read_pages(folder / name for name in pages if name in unknown)]
 
 
-def write_entries(folder: Path, entries: Iterable[Entry]) -> None:
+def write_entries(folder: Path, entries: Iterable[PageRecord]) -> None:
     write_sealed(folder / CLASS_RECORD, {"format": FORMAT, "entries": [*map(asdict, entries)]})
 
 
@@ -71,7 +71,7 @@ def is_class_page(path: Path) -> bool:
         return _SIGNATURE in file.read(1024)
 
 
-def _read_pages(paths: Iterable[Path]) -> Iterator[Entry]:
+def _read_pages(paths: Iterable[Path]) -> Iterator[PageRecord]:
     """As much of each entry as its page shows. Users' text is escaped there, so it has no tags."""
 
     def found(pattern: str) -> list[str]:
@@ -96,4 +96,4 @@ def _read_pages(paths: Iterable[Path]) -> Iterator[Entry]:
             caution="".join(found("<b>Caution:</b> (.*?)</p>")),
         )
         sketch = sketch_of(" ".join([*sentences, unread]))
-        yield Entry(row, "", path.name, file_checksum(path), names[0], sketch)
+        yield PageRecord(row, "", path.name, file_checksum(path), names[0], sketch)

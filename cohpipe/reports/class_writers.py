@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from cohpipe.corpora.moodle import writer_key
-from cohpipe.reports.class_record import Entry, likeness
+from cohpipe.reports.class_record import PageRecord, likeness
 
 REVISED = 0.4  # the likeness from which a text is a revision of another
 
 
 def own_pages(
-    ids: Sequence[str], sketch: Callable[[int], str], source: str, entries: Sequence[Entry]
-) -> dict[int, Entry]:
+    ids: Sequence[str], sketch: Callable[[int], str], source: str, entries: Sequence[PageRecord]
+) -> dict[int, PageRecord]:
     """By a document's place in the corpus. In doubt it has none: a second page loses nothing."""
     keys = [writer_key(each) for each in ids]
     by_key, numbered_by_text = defaultdict(list), defaultdict(list)
@@ -37,7 +37,7 @@ def own_pages(
             fits += [
                 ((1.0, False, False), at, entry) for entry in numbered_by_text.get(sketch(at), ())
             ]
-    own: dict[int, Entry] = {}
+    own: dict[int, PageRecord] = {}
     taken = set()
     for _, at, entry in sorted(fits, key=lambda fit: fit[0], reverse=True):
         if at not in own and entry.page not in taken:

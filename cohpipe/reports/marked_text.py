@@ -117,15 +117,15 @@ def _runs(
 
 def _read(explanation: Explanation, start: int, end: int) -> str:
     """A stretch of the text, with its markup replaced by what was read in its place."""
-    text, markup, parts = explanation.text, explanation.markup, []
+    text, markup, pieces = explanation.text, explanation.markup, []
     at = bisect_left(markup, start + 1, key=lambda edit: edit[1])
     while at < len(markup) and markup[at][0] < end:
         first, last, instead = markup[at]
         if not text[first:last].isspace():  # spacing stays as the writer had it
-            parts += [text[start:first], instead if first >= start else ""]
+            pieces += [text[start:first], instead if first >= start else ""]
             start = last
         at += 1
-    return "".join([*parts, text[start:end]])
+    return "".join([*pieces, text[start:end]])
 
 
 def _aside(source: str, kind: str) -> str:

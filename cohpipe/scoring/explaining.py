@@ -15,7 +15,7 @@ from cohpipe.heads.entity import Entity
 from cohpipe.heads.model import Model
 from cohpipe.inputs import PARTS
 from cohpipe.scoring.ensemble import table_of
-from cohpipe.scoring.links import link_strengths
+from cohpipe.scoring.flow import link_strengths
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import ReadDocument
 from cohpipe.store.formats import Record

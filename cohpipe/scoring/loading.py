@@ -15,7 +15,7 @@ from cohpipe.runs.run import Run, holds_traits, open_runs
 from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
 from cohpipe.scoring.untrained import UntrainedScorer
-from cohpipe.settings.loading import divide, load_recipe, located
+from cohpipe.settings.loading import by_stage, load_recipe, located
 
 # Where this machine has the same files.
 _MOVABLE = (
@@ -55,7 +55,7 @@ def run_plan(
     run: Run, recipe_name: str | None, settings: Mapping[str, object], cache: Path, device: str
 ) -> Plan:
     """The run's recipe on this machine. Flags may move its models, but not change them."""
-    recipe, given = run.record.recipe, divide(settings)[0]
+    recipe, given = run.record.recipe, by_stage(settings)[0]
     asked = load_recipe(recipe_name, None, given)
     for name in [*given, *(["name"] if recipe_name else [])]:
         if name not in (*_MOVABLE, *_FREE) and getattr(asked, name) != getattr(recipe, name):

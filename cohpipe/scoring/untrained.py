@@ -11,7 +11,7 @@ from cohpipe.pipeline.runner import Pipeline
 from cohpipe.ready.weights import read_weights
 from cohpipe.scoring.explaining import explanation, with_faults
 from cohpipe.scoring.flags import flags
-from cohpipe.scoring.links import free_score
+from cohpipe.scoring.flow import mean_flow
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.reading import ReadDocument, read_chunks
 
@@ -47,7 +47,7 @@ class UntrainedScorer:
         if prose and reading.findings:
             score, parts = reading.findings.verdict.score, reading.findings.verdict.parts
         elif prose and reading.pooled:
-            score = free_score(prose.sentences, reading.pooled) if prose.body_count > 1 else None
+            score = mean_flow(prose.sentences, reading.pooled) if prose.body_count > 1 else None
             parts = {}
         else:
             unjudged = dict.fromkeys(PARTS if self._ready else ())

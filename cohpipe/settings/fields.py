@@ -85,8 +85,8 @@ def _convert(kind: Any, limits: Mapping[str, Any], value: object) -> object:
             raise ValueError(suggest(text, choices))
         return choices[text]
     if get_origin(kind) is tuple:
-        parts = map(str, value) if isinstance(value, list | tuple) else text.strip("[]").split(",")
-        items = [item.strip() for item in parts if item.strip()]
+        pieces = map(str, value) if isinstance(value, list | tuple) else text.strip("[]").split(",")
+        items = [item.strip() for item in pieces if item.strip()]
         if "ranks" not in limits:
             return tuple(_convert(get_args(kind)[0], limits, item) for item in items)
         items = [each.strip() for item in items for each in item.split(",")]

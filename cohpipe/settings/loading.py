@@ -27,7 +27,7 @@ def shipped(stage: str) -> list[str]:
     return sorted(path.stem for path in (STAGES / stage).glob("*.toml"))
 
 
-def divide(
+def by_stage(
     settings: Mapping[str, object], of_heads: Collection[str] = ()
 ) -> tuple[dict[str, object], dict[str, object]]:
     """The recipe's settings and the protocol's, which `--set` takes together with the heads'."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from cohpipe.settings.fields import number, ranks
 
 Markup = Literal["auto", "none", "markdown", "html"]
-Window = Literal["pair", "sentence", "document"]
+WindowKind = Literal["pair", "sentence", "document"]
 Foci = Literal["noun-phrase", "subword", "preferred-centre"]
 Precision = Literal["auto", "float32", "bfloat16", "int8"]  # the most exact first
 
@@ -34,7 +34,7 @@ class Recipe:
     revision: str = ""  # "": that of a cached corpus, else of a ready scorer, else main's
     layers: tuple[int, ...] = ranks()  # counted from 1; none: the last
     lowercase: bool = False
-    window: Window = "pair"
+    window: WindowKind = "pair"
     precision: Precision = "auto"
     max_subwords: int = number(2048, least=8)  # in a window, if the encoder takes that many
 

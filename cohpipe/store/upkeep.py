@@ -21,7 +21,7 @@ Files = dict[Path, os.stat_result]
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredStep:
     step: str
     key: str
     documents: int
@@ -39,14 +39,14 @@ class Damage:
     documents: int | None  # None when the manifest, which lists them, is the damaged file
 
 
-def entries(root: Path, known: Collection[str]) -> list[Entry]:
+def entries(root: Path, known: Collection[str]) -> list[StoredStep]:
     found = []
     for folder in _folders(root, known):
         files = _own_files(folder)
         shards = [shard for path in _manifests(files) if (shard := Shard.open(path))]
         if files:
             found.append(
-                Entry(
+                StoredStep(
                     step=folder.parent.name,
                     key=folder.name,
                     documents=len({key for shard in shards for key in shard.documents}),

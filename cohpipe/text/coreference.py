@@ -57,12 +57,12 @@ class Rewritten:
     """A text with each of its `mentions` replaced by the words of the span in `main`."""
 
     def __init__(self, text: str, mentions: NDArray[np.int32], main: NDArray[np.int32]) -> None:
-        parts, origins, done = [], [], 0  # a character's origin is the span that it stands for
+        pieces, origins, done = [], [], 0  # a character's origin is the span that it stands for
         for (start, end), (first, last) in zip(mentions.tolist(), main.tolist(), strict=True):
-            parts += [text[done:start], text[first:last]]
+            pieces += [text[done:start], text[first:last]]
             origins += [(at, at + 1) for at in range(done, start)] + [(start, end)] * (last - first)
             done = end
-        self.text = "".join([*parts, text[done:]])
+        self.text = "".join([*pieces, text[done:]])
         origins += [(at, at + 1) for at in range(done, len(text) + 1)]
         self._starts, self._ends = np.array(origins, dtype=np.int32).T
 

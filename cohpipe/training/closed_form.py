@@ -12,7 +12,7 @@ from cohpipe.features.sources import Source, slices
 from cohpipe.heads.model import Model
 from cohpipe.inputs import INPUTS, counts_of
 from cohpipe.training.examples import Examples, Readout, output_count
-from cohpipe.training.ridge import Linear, fit_linear, spread
+from cohpipe.training.ridge import RidgeFit, fit_linear, spread
 
 BASELINE_INPUTS = ("document", "length")
 SCALER_DOCUMENTS = 512
@@ -33,7 +33,7 @@ class ClosedForm:
         train: Examples,
     ) -> None:
         self._wholes, self._start, self._train = wholes, start, train
-        self._fitted: dict[tuple[str, ...], dict[int, Linear]] = {}
+        self._fitted: dict[tuple[str, ...], dict[int, RidgeFit]] = {}
         self.readouts: list[Readout] = []  # of the traits that have labels here
         first = 0
         for trait, target in enumerate(targets):
@@ -64,7 +64,7 @@ class ClosedForm:
     def trait_buffers(self, readout: Readout) -> dict[str, Tensor]:
         """The values with which a trained model gives this trait alone, in its labels' units."""
         outputs = output_count(readout.target)
-        start = Linear(torch.zeros(0), torch.zeros(0, outputs), torch.zeros(outputs))
+        start = RidgeFit(torch.zeros(0), torch.zeros(0, outputs), torch.zeros(outputs))
         if self._start:
             start = self._linear(self._start)[readout.trait]
         return {
@@ -90,7 +90,7 @@ class ClosedForm:
     def _features(self, inputs: Sequence[str], rows: NDArray[np.int64]) -> Tensor:
         return torch.cat([self._wholes[name][torch.from_numpy(rows)] for name in inputs], dim=-1)
 
-    def _linear(self, inputs: tuple[str, ...]) -> dict[int, Linear]:
+    def _linear(self, inputs: tuple[str, ...]) -> dict[int, RidgeFit]:
         """By trait. Those that label the same examples share one factorisation."""
         if inputs not in self._fitted:
             alike: dict[bytes, list[Readout]] = {}
@@ -103,7 +103,7 @@ class ClosedForm:
             }
         return self._fitted[inputs]
 
-    def _fit(self, inputs: tuple[str, ...], readouts: Sequence[Readout]) -> list[Linear]:
+    def _fit(self, inputs: tuple[str, ...], readouts: Sequence[Readout]) -> list[RidgeFit]:
         labelled = self._train.labelled(readouts[0].trait)
         some = labelled[_evenly(len(labelled), RIDGE_EXAMPLES)]
         features = self._features(inputs, self._train.rows[some])
@@ -126,7 +126,7 @@ class ClosedForm:
                 batch = source.gather(torch.from_numpy(rows[some]), longest)
                 for name, mask in masks.items():
                     sample.setdefault(name, []).append(batch[name][batch[mask]].cpu())
-        return {name: torch.cat(parts).float() for name, parts in sample.items()}
+        return {name: torch.cat(pieces).float() for name, pieces in sample.items()}
 
 
 def _evenly(count: int, most: int) -> NDArray[np.int64]:

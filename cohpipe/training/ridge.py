@@ -16,7 +16,7 @@ TEMPERATURES = torch.logspace(-1, 1.5, 26, dtype=torch.float64)
 
 
 @dataclass(frozen=True)
-class Linear:
+class RidgeFit:
     mean: Tensor  # [features]
     weight: Tensor  # [features, outputs]
     bias: Tensor  # [outputs]
@@ -62,7 +62,7 @@ def ridge(
 
 def fit_linear(
     features: Tensor, traits: Sequence[tuple[Target, Tensor]], units: Tensor, gain: Tensor
-) -> list[Linear]:
+) -> list[RidgeFit]:
     """A model for each trait's labels, from `features` [examples, 1 or 2, features]. A larger
     `gain` means a smaller penalty.
 
@@ -77,7 +77,7 @@ def fit_linear(
             (x[:, 0] - x[:, 1]) * scale, [ones[:, None]], units, centred=False
         )
         heat = _heat("ranking", torch.stack([1 - errors, torch.zeros_like(errors)], dim=1), ones)
-        return [Linear(mean, heat * weight * scale[:, None], x.new_zeros(1))]
+        return [RidgeFit(mean, heat * weight * scale[:, None], x.new_zeros(1))]
     ys = [
         own[:, None]
         if target.task == "regression"
@@ -90,7 +90,7 @@ def fit_linear(
         heat = (
             1.0 if target.task == "regression" else _heat(target.task, (y - errors)[:, None], own)
         )
-        found.append(Linear(mean, heat * weight * scale[:, None], heat * y.mean(0)))
+        found.append(RidgeFit(mean, heat * weight * scale[:, None], heat * y.mean(0)))
     return found
 
 

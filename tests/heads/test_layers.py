@@ -9,9 +9,9 @@ from cohpipe.heads.centroid import adaptive_max_pool, centroid_similarities
 from cohpipe.heads.layers import DocumentAttention, Dropout, LightweightConv, scorer
 from cohpipe.heads.tree_transformer import (
     TreeTransformer,
-    chain_links,
+    chain_joins,
     constituent_prior,
-    edge_links,
+    edge_joins,
     sinusoids,
 )
 
@@ -23,7 +23,7 @@ def _seeded():
     torch.manual_seed(0)
 
 
-def links_by_loop(query, key, neighbours):
+def joins_by_loop(query, key, neighbours):
     def p(i, j):
         scores = {n: math.exp(query[i] @ key[n] / (len(key[0]) / 2)) for n in neighbours[i]}
         return scores.get(j, 0) / (sum(scores.values()) or 1)
@@ -68,23 +68,23 @@ def test_sinusoids_by_hand():
     assert sinusoids(2, 4, "cpu")[1].tolist() == pytest.approx(expected)
 
 
-def test_the_prior_is_the_product_of_the_links_between():
+def test_the_prior_is_the_product_of_the_joins_between():
     expected = torch.tensor([[1, 0.5, 0.1], [0.5, 1, 0.2], [0.1, 0.2, 1]])
     torch.testing.assert_close(constituent_prior(torch.tensor([[0.5, 0.2]]))[0], expected)
 
 
-def test_links_along_a_chain():
+def test_joins_along_a_chain():
     query, key = torch.randn(2, 1, 5, 4)
-    expected = links_by_loop(query[0], key[0], CHAIN)
-    torch.testing.assert_close(chain_links(query, key, ALL)[0], expected)
+    expected = joins_by_loop(query[0], key[0], CHAIN)
+    torch.testing.assert_close(chain_joins(query, key, ALL)[0], expected)
 
 
-def test_links_along_a_segment_tree_break_where_there_is_no_edge():
+def test_joins_along_a_segment_tree_break_where_there_is_no_edge():
     query, key = torch.randn(2, 1, 5, 4)
     edges = torch.tensor([[[-1, -1], [0, -1], [-1, 0], [2, 0], [0, -1]]])
-    expected = links_by_loop(query[0], key[0], [[1, 2, 3, 4], [0], [0, 3], [2, 0], [0]])
+    expected = joins_by_loop(query[0], key[0], [[1, 2, 3, 4], [0], [0, 3], [2, 0], [0]])
     assert expected[1] == expected[3] == 0
-    torch.testing.assert_close(edge_links(query, key, ALL, edges)[0], expected)
+    torch.testing.assert_close(edge_joins(query, key, ALL, edges)[0], expected)
 
 
 @pytest.mark.parametrize("kind", ["tree", "plain"])
@@ -94,15 +94,15 @@ def test_the_transformer_equals_a_plain_loop(kind, block, monkeypatch):
     monkeypatch.setattr(tree_transformer, "QUERY_BLOCK", block)
     model = TreeTransformer(8, Protocol(depth=2, attention_heads=2, transformer=kind)).eval()
     given = torch.randn(1, 5, 8)
-    x, links = given[0] + sinusoids(5, 8, "cpu"), torch.zeros(4)
+    x, joins = given[0] + sinusoids(5, 8, "cpu"), torch.zeros(4)
     for layer in model.layers:
         normed, prior = layer.norm(x), torch.ones(5, 5)
         if kind == "tree":
-            links = links + (1 - links) * links_by_loop(
+            joins = joins + (1 - joins) * joins_by_loop(
                 *layer.neighbours(normed).chunk(2, 1), CHAIN
             )
             prior = torch.tensor(
-                [[links[min(i, j) : max(i, j)].prod() for j in range(5)] for i in range(5)]
+                [[joins[min(i, j) : max(i, j)].prod() for j in range(5)] for i in range(5)]
             )
         query, key, value = layer.qkv(normed).chunk(3, 1)
         heads = [

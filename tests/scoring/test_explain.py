@@ -5,7 +5,7 @@ import pytest
 
 import cohpipe
 from cohpipe.scoring.explaining import segments
-from cohpipe.scoring.links import flows, free_score, link_strengths, topic_ties
+from cohpipe.scoring.flow import flows, link_strengths, mean_flow, topic_ties
 from tests.support.browser import check_page
 from tests.support.commands import cli, invoke, refusal, write_csv
 
@@ -21,7 +21,7 @@ def test_flow_strength_and_score_by_hand():
     expected = np.array([0.1 * 0.6, 0.5 * 0.5**0.5 + 0.1 * 0.6])
     sentences = [text[start:end] for start, end in pooled["sentence_spans"]]
     assert flows(sentences, pooled) == pytest.approx(expected)
-    assert free_score(sentences, pooled) == pytest.approx(expected.mean())
+    assert mean_flow(sentences, pooled) == pytest.approx(expected.mean())
     assert link_strengths(sentences, pooled) == pytest.approx(0.75 * expected + 0.25 * 2 / 3)
 
 

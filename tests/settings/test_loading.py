@@ -5,7 +5,7 @@ import pytest
 
 from cohpipe.errors import CohpipeError
 from cohpipe.heads.centroid import Centroid
-from cohpipe.settings.loading import divide, load_protocol, load_recipe
+from cohpipe.settings.loading import by_stage, load_protocol, load_recipe
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe
 
@@ -62,9 +62,12 @@ def test_a_mistake_in_a_file_is_named(content, message):
 
 
 def test_set_serves_both_stages():
-    assert divide({"foci": "subword", "conv": "false"}) == ({"foci": "subword"}, {"conv": "false"})
+    assert by_stage({"foci": "subword", "conv": "false"}) == (
+        {"foci": "subword"},
+        {"conv": "false"},
+    )
     with pytest.raises(CohpipeError, match='Did you mean "learning_rate"'):
-        divide({"learningrate": 1})
+        by_stage({"learningrate": 1})
 
 
 def test_every_setting_is_in_the_manual():

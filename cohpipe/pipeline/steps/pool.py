@@ -18,7 +18,7 @@ from cohpipe.text.annotations import Parse
 
 if TYPE_CHECKING:
     from cohpipe.encoding.encoder import States
-    from cohpipe.features.document import Layout
+    from cohpipe.features.document import Placement
 
 
 class PoolStep(Step):
@@ -39,27 +39,29 @@ class PoolStep(Step):
 
         proses, parses = prose_of(chunk, items), chunk.get("parse", items)
         encoded = (_stored if items[0].order is None else _reordered)(chunk, items)
-        for (states, layout), prose, parse in zip(encoded, proses, parses, strict=True):
-            inputs, choices = pool_document(states.values, states.attention, layout, chunk.recipe)
+        for (states, placement), prose, parse in zip(encoded, proses, parses, strict=True):
+            inputs, choices = pool_document(
+                states.values, states.attention, placement, chunk.recipe
+            )
             counts = {
                 **split_counts(prose),
                 **parse_counts(Parse(**parse)),
-                "subwords": len(layout.offsets),
+                "subwords": len(placement.offsets),
                 "cut_for_encoder": states.cut,
             }
             yield {name: value.numpy() for name, value in inputs.items()} | vars(choices), counts
 
 
-def laid_out(chunk: Chunk, items: Sequence[Item]) -> "list[tuple[Subwords, Layout]]":
+def laid_out(chunk: Chunk, items: Sequence[Item]) -> "list[tuple[Subwords, Placement]]":
     """All that encoding and pooling a text afresh needs."""
     chunk.get("parse", items)  # for all at once
     return [
-        (subwords, _layout(chunk, item, subwords.offsets, subwords.lengths))
+        (subwords, _placement(chunk, item, subwords.offsets, subwords.lengths))
         for item, subwords in zip(items, subwords_of(chunk, items), strict=True)
     ]
 
 
-def _stored(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Layout]]":
+def _stored(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Placement]]":
     import torch
 
     from cohpipe.encoding.encoder import States
@@ -67,10 +69,10 @@ def _stored(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Layo
     for item, record in zip(items, chunk.get("encode", items), strict=True):
         values = torch.from_numpy(record["states"]).float()
         states = States(values, record["attention"].astype(np.float32), int(record["cut"][0]))
-        yield states, _layout(chunk, item, record["offsets"], record["lengths"])
+        yield states, _placement(chunk, item, record["offsets"], record["lengths"])
 
 
-def _reordered(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Layout]]":
+def _reordered(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, Placement]]":
     texts = {item.text: item for item in items}
     laid = dict(zip(texts, laid_out(chunk, [*texts.values()]), strict=True))
     orders = [[laid[item.text][0].sentences[at] for at in item.order or ()] for item in items]
@@ -79,12 +81,12 @@ def _reordered(chunk: Chunk, items: Sequence[Item]) -> "Iterator[tuple[States, L
         yield as_stored, laid[item.text][1].reordered(item.order or ())
 
 
-def _layout(chunk: Chunk, item: Item, offsets: NDArray[np.int32], lengths: Any) -> "Layout":
+def _placement(chunk: Chunk, item: Item, offsets: NDArray[np.int32], lengths: Any) -> "Placement":
     """Join split, parse and subwords by character offsets.
 
     `offsets` are the subwords' spans and `lengths` their number in each sentence.
     """
-    from cohpipe.features.document import Layout
+    from cohpipe.features.document import Placement
     from cohpipe.features.pooling import overlapping
 
     [prose], parse = prose_of(chunk, [item]), Parse(**chunk.get("parse", [item])[0])
@@ -99,7 +101,7 @@ def _layout(chunk: Chunk, item: Item, offsets: NDArray[np.int32], lengths: Any) 
     # A repeated sentence counts once, so that pasting a text twice earns nothing for its length.
     sizes = np.diff(np.searchsorted(split.words[:, 0], split.sentences)).ravel().tolist()
     counts = dict(zip(prose.sentences, sizes, strict=True))
-    return Layout(
+    return Placement(
         words=sum(counts.values()),
         sentence_spans=split.sentences,
         sentence_ranges=np.stack([ends - lengths, ends], axis=1),

@@ -30,7 +30,7 @@ def flows(sentences: Sequence[str], pooled: Record) -> Floats:
     return np.clip(ADJACENT * adjacent + CENTROID * centroid + FOCUS * focus, -1, 1)
 
 
-def free_score(sentences: Sequence[str], pooled: Record) -> float:
+def mean_flow(sentences: Sequence[str], pooled: Record) -> float:
     """The mean flow of two or more sentences."""
     return float(flows(sentences, pooled).mean())
 
