@@ -23,7 +23,7 @@ class Materials:
     held: HeldOut
     panels: Sequence[Panel]
     texts: Sequence[str]
-    readings: foci.Readings
+    readings: foci.FociByPosition
     traits: Mapping[str, Floats]
     subgroups: Mapping[str, Sequence[str]]
     ratings: Floats  # [documents, raters]
