@@ -146,7 +146,7 @@ def _assemble(source: RawCorpus, roles: Roles, texts: list[str], for_scoring: bo
             columns={c: row.cells.get(c, "") for c in table.columns if c not in hidden},
             where=row.where,
             unread=row.unread or (SHORT_ROW if row.short and not text else ""),
-            flags=(SHORT_ROW,) if row.short else (),
+            flags=(SHORT_ROW,) if row.short else row.flags,
         )
         for position, (row, text) in enumerate(zip(table.rows, texts, strict=True))
     )

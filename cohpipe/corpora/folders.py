@@ -7,7 +7,7 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
@@ -52,14 +52,20 @@ def read_document(path: Path, spec: CorpusSpec) -> RawTable:
     for notice in found.notices:
         log.info("%s: %s", file.where, notice)
     cells = {"id": encodable(unpacked_name(path).stem), "text": found.text}
-    return table_of(file.where, [RawRow(file.where, cells)], made_up=True)
+    return table_of(file.where, [RawRow(file.where, cells, flags=found.flags)], made_up=True)
+
+
+def read_content(
+    path: PurePath, content: bytes, guard: Guard, name: str = "", encoding: str | None = None
+) -> FileText:
+    """A document from its bytes. The suffix of `path` is that of a format of documents."""
+    file = _File(path, name or encodable(str(path)), len(content), lambda: content)
+    return _text(file, CorpusSpec(encoding=encoding), guard)
 
 
 def read_upload(suffix: str, content: bytes) -> FileText:
-    """A document that is not on disk. `suffix` is that of a format of documents."""
-    file = _File(PurePath(f"upload{suffix}"), "The file", len(content), lambda: content)
     with closing(Guard()) as guard:
-        return _text(file, CorpusSpec(), guard)
+        return read_content(PurePath(f"upload{suffix}"), content, guard, "The file")
 
 
 def read_folder(folder: Path, spec: CorpusSpec) -> RawCorpus:
@@ -169,10 +175,8 @@ def _read_files(files: list[_File], root: Path, spec: CorpusSpec) -> RawCorpus:
     paths = [PurePosixPath(*file.path.parts[depth:]) for file in documents]
     label = "folder" if scores or _are_students(paths) else "label"
     rows = [
-        RawRow(file.where, {"id": id_, "text": text, **_folder_cell(label, path)}, unread=unread)
-        for file, path, id_, (text, unread) in zip(
-            documents, paths, _ids(paths), _texts(documents, root, spec), strict=True
-        )
+        replace(row, cells={"id": id_, **row.cells, **_folder_cell(label, path)})
+        for row, path, id_ in zip(_rows(documents, root, spec), paths, _ids(paths), strict=True)
     ]
     skipped = [UnreadFile(f.where, _why_skipped(f), encodable(str(f.path))) for f in others]
     table = table_of(name, rows, skipped, made_up=True)
@@ -217,9 +221,9 @@ def _why_skipped(file: _File) -> str:
     return f"its kind is none of {DOCUMENTS}"
 
 
-def _texts(files: Sequence[_File], root: Path, spec: CorpusSpec) -> list[tuple[str, str]]:
+def _rows(files: Sequence[_File], root: Path, spec: CorpusSpec) -> list[RawRow]:
     """Each file's text, or why it has none."""
-    texts, characters = [], 0
+    rows, characters = [], 0
     noticed: dict[str, list[str]] = defaultdict(list)
     with closing(Guard()) as guard:
         for file in files:
@@ -227,9 +231,9 @@ def _texts(files: Sequence[_File], root: Path, spec: CorpusSpec) -> list[tuple[s
                 found = _text(file, spec, guard)
             except UnreadableError as error:
                 log.warning("%s", error)
-                texts.append(("", error.cause))
+                rows.append(RawRow(file.where, {"text": ""}, unread=error.cause))
                 continue
-            texts.append((found.text, ""))
+            rows.append(RawRow(file.where, {"text": found.text}, flags=found.flags))
             for notice in found.notices:
                 noticed[notice].append(file.where)
             characters += len(found.text)
@@ -237,7 +241,7 @@ def _texts(files: Sequence[_File], root: Path, spec: CorpusSpec) -> list[tuple[s
                 archives.check_expansion(str(root), root.stat().st_size, characters)
     for notice, places in noticed.items():
         log.info("%s: %s", listed(places, 3), notice)
-    return texts
+    return rows
 
 
 def _text(file: _File, spec: CorpusSpec, guard: Guard) -> FileText:
@@ -250,7 +254,7 @@ def _text(file: _File, spec: CorpusSpec, guard: Guard) -> FileText:
         raise UnreadableError(file.where, cause, "Save it without its pictures, or as .txt.")
     content = unpacked(file.path, file.content(), file.where)
     if form.guarded:
-        found = guard.read(file.path, content, file.where)
+        found = guard.read(file.path, content, file.where, spec.encoding)
     else:
         found = form.document(content, file.where, spec.encoding)
-    return FileText(clean_text(found.text.rstrip(), file.where), found.notices)
+    return replace(found, text=clean_text(found.text.rstrip(), file.where))

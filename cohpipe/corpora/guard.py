@@ -1,4 +1,4 @@
-"""Word and PDF files are read in a process of their own, with limits on memory and time.
+"""Files that a library parses are read in a process of their own, with limits on memory and time.
 
 A few kilobytes of PDF can unpack to gigabytes inside the library, where no size can be checked, and
 a damaged file can crash it. Here that costs one document. PDFium is not thread-safe either.
@@ -17,6 +17,7 @@ from cohpipe import limits
 from cohpipe.corpora.formats import format_of
 from cohpipe.corpora.notices import UnreadableError
 from cohpipe.corpora.text import FileText
+from cohpipe.errors import CohpipeError
 
 _OUT_OF_MEMORY, _OUT_OF_TIME = 71, 72  # exit codes
 
@@ -27,11 +28,12 @@ class Guard:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, path: PurePath, content: bytes, name: str) -> FileText:
+    def read(self, path: PurePath, content: bytes, name: str, encoding: str | None) -> FileText:
         process = self._process = self._process or _start()
         assert process.stdin is not None
         assert process.stdout is not None
-        request = [path.name, len(content), limits.DOCUMENT_MEMORY, limits.DOCUMENT_SECONDS]
+        most = limits.DOCUMENT_MEMORY, limits.DOCUMENT_SECONDS
+        request = [path.name, len(content), encoding, *most]
         with suppress(OSError):  # a process that has ended gives no answer below
             process.stdin.write(json.dumps(request).encode() + b"\n")
             process.stdin.write(content)
@@ -44,7 +46,9 @@ class Guard:
         answer = json.loads(line)
         if "cause" in answer:
             raise UnreadableError(name, answer["cause"], answer["fix"])
-        return FileText(answer["text"], tuple(answer["notices"]))
+        if "error" in answer:
+            raise CohpipeError(answer["error"])
+        return FileText(**answer | {key: tuple(answer[key]) for key in ("notices", "flags")})
 
     def close(self) -> None:
         if self._process:
@@ -75,14 +79,16 @@ def _stopped(name: str, code: int) -> UnreadableError:
 
 def _serve() -> None:
     for line in sys.stdin.buffer:
-        file, size, memory, seconds = json.loads(line)
+        file, size, encoding, memory, seconds = json.loads(line)
         read, done = format_of(PurePath(file)).document, threading.Event()
         assert read is not None
         threading.Thread(target=_watch, args=(done, memory, seconds), daemon=True).start()
         try:
-            answer = vars(read(sys.stdin.buffer.read(size), file, None))
+            answer = vars(read(sys.stdin.buffer.read(size), file, encoding))
         except UnreadableError as error:
             answer = {"cause": error.cause, "fix": error.fix}
+        except CohpipeError as error:
+            answer = {"error": str(error)}
         done.set()
         sys.stdout.write(json.dumps(answer) + "\n")
         sys.stdout.flush()

@@ -20,6 +20,7 @@ class RawRow:
     faults: Mapping[str, str] = field(default_factory=dict)  # harmless until the column is used
     unread: str = ""  # why a document's file gave no text
     short: bool = False  # whether it has fewer cells than the header
+    flags: tuple[str, ...] = ()  # what was lost of a document's file
 
     def cell(self, column: str | None) -> str:
         if column is None:

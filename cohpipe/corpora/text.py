@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,10 +26,18 @@ _SAMPLE = 4096
 
 @dataclass(frozen=True)
 class FileText:
-    """A file's text, and what was guessed or left out. A folder prints each notice once."""
+    """A file's text, and what was guessed or left out. A folder prints each notice once.
+
+    `places.py` reads the last three fields. An origin is a stretch of `text`, as its start and its
+    length, then the start and the end of what it stands for in `source`.
+    """
 
     text: str
     notices: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # losses that a score must be shown with
+    source: str | None = None  # of a text format: the file's characters, with \n for line ends
+    origins: Sequence[Sequence[int]] = ()  # none if `text` is `source`
+    pages: Sequence[Sequence[int]] = ()  # where in `text` a page begins, and its number
 
 
 def read_bytes(path: Path) -> bytes:
@@ -73,7 +82,8 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> FileText:
     text = _decode_as(content, name, encoding)
     _refuse_binary(text, name, least=4)
     is_usual = re.fullmatch("ascii|utf.?8(.sig)?", encoding, re.IGNORECASE)
-    return FileText(_unix_lines(text.lstrip("\ufeff")), () if is_usual else (notice,))
+    text = _unix_lines(text.lstrip("\ufeff"))
+    return FileText(text, () if is_usual else (notice,), source=text)
 
 
 def clean_text(cell: str, where: str) -> str:
