@@ -27,7 +27,8 @@ def cliques(sentences: Tensor, mask: Tensor, boundaries: Tensor, size: int) -> T
 class Clique(Head):
     """The mean over cliques of scorer(tanh(W [its sentences])); a sentence is an LSTM's last state.
 
-    Every clique is trained on its document's label.
+    Every clique is trained on its document's label. In the shuffle test, it must outscore itself
+    with its middle sentence replaced by the one that the shuffle put there.
     """
 
     inputs = ("words",)
