@@ -55,8 +55,8 @@ def test_todays_keys_find_the_cache(expected):
     assert [step.computed for step in done.steps.values()] == [0, 0, 0, 0]
 
 
-def test_the_command_that_made_the_run_finds_it_finished(expected):
+def test_the_command_that_made_the_run_finds_it_finished_on_rules_1(expected):
     labels = Run("run").documents["label"].tolist()
-    options = {"recipe": "tiny", "layers": [1], "settings": {"width": 4}, "out": "run"}
+    options = {"recipe": "tiny", "layers": [1], "settings": {"width": 4, "rules": 1}, "out": "run"}
     result = cohpipe.train(expected["texts"], labels, folds=2, seeds=1, epochs=2, **options)
     assert result.bundles_trained == 0

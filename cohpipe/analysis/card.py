@@ -89,9 +89,7 @@ def card_of(run: Run) -> Card:
 
 def write_cards(folder: Path, runs: Sequence[Run]) -> None:
     """Write the cards that are missing, damaged, outdated or another run's. Each trait has its
-    own, and `folder` gets one of them all. A run of format 1 is left as it was."""
-    if runs[0].record.format == 1:
-        return
+    own, and `folder` gets one of them all."""
     made = cache(card_of)
     for place, own in ({folder: runs} | {run.folder: [run] for run in runs}).items():
         identity = read_stored(place)["identity"]

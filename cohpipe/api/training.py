@@ -14,18 +14,15 @@ from cohpipe.errors import CohpipeError
 from cohpipe.hardware import resolve_device
 from cohpipe.heads.registry import find_head
 from cohpipe.pipeline.offline import StepReport
-from cohpipe.progress import log
 from cohpipe.reports.summary import Summary, summarise_run
 from cohpipe.runs.record import Kind
-from cohpipe.runs.run import RECORD, Run, open_runs, read_stored, trait_folder
+from cohpipe.runs.run import Run, open_runs
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.fields import names
 from cohpipe.settings.loading import load_protocol
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.training.experiment import Experiment
 from cohpipe.training.running import Progress, run_experiment
-
-_FIRST_PAPER = {"train_precision": "auto", "sort_batches": 8}  # in the first release's `paper`
 
 
 @dataclass(frozen=True)
@@ -113,44 +110,23 @@ def experiment_of(
 ) -> Experiment:
     """Check the flags and read the corpus. Nothing is trained."""
     head = find_head(training.head)
-    request = _as_formerly(request.for_heads(head), training)
+    request = request.for_heads(head)
     if request.execution.executor == "local":
         resolve_device(request.execution.device)
     request.load_recipe()  # a mistake in the flags shows before a large corpus is read
     check_run_folder(training.out, training.runs)
     labelled = training.kind != "shuffle-test"
     corpus = corpus or request.read(need_labels=labelled, for_scoring=not labelled, traits=traits)
-    protocol = protocol_of(request, training, corpus.known)
-    paper = (training.protocol or protocol.name) == "paper"
-    as_first = replace(request, settings={**_FIRST_PAPER, **request.settings})
     return Experiment(
         kind=training.kind,
         corpus=_as_read(corpus, traits),
         plan=request.plan(head.window, corpus=corpus),
-        protocol=protocol,
+        protocol=protocol_of(request, training, corpus.known),
         head=training.head,
         fold_lists=read_fold_lists(corpus, training.folds_from, request.spec.download),
         watch_test=training.report_test_best,
         start_from=training.start_from,
-        first_protocol=protocol_of(as_first, training, corpus.known) if paper else None,
     )
-
-
-def _as_formerly(request: Request, training: Training) -> Request:
-    """A run on rules 1 is resumed, or fine-tuned, on its own rules and precision, even
-    with no cache that remembers them."""
-    recipe = request.load_recipe()
-    for folder in filter(None, (training.out, training.start_from)):
-        stored = read_stored(folder) if (folder / RECORD).is_file() else {}
-        if "labels" in stored:  # its traits share one recipe
-            first = trait_folder(folder, 0, stored["labels"][0])
-            stored = read_stored(first) if (first / RECORD).is_file() else {}
-        if stored and stored["recipe"].get("rules", "1") == "1" and recipe.rules != "2":
-            log.info("%s is on rules 1. For a new run on rules 2, add --set rules=2.", folder)
-            precision = stored["recipe"]["precision"]
-            former = {"precision": precision} if recipe.precision == "auto" else {}
-            return replace(request, settings={**request.settings, **former, "rules": "1"})
-    return request
 
 
 def carry_out(

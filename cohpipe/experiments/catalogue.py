@@ -67,7 +67,6 @@ class ListedTable:
     title: str
     corpus: str | None
     rows: list[str]
-    published_only: tuple[str, ...] = ()  # always empty, as every row is built
 
 
 @cache

@@ -81,10 +81,7 @@ class RunWriter:
         return {"format": FORMAT, "identity": self.record.identity}
 
     def owns(self, stored: Mapping[str, Any]) -> bool:
-        """Whether a file's content has this run's stamp. Format 1 stamped nothing."""
-        if "identity" not in stored:
-            return self.record.format == 1
-        return bool(stored["identity"] == self.record.identity)
+        return stored.get("identity") == self.record.identity
 
     def begin(self) -> None:
         """Claim the folder, unless it holds this very run already."""

@@ -15,10 +15,8 @@ from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.inputs import steps_of
 from cohpipe.pipeline.cached import CachedInputs
 from cohpipe.pipeline.plan import Plan
-from cohpipe.progress import log
 from cohpipe.runs.identity import Data, identity, trait_identity
 from cohpipe.runs.record import Kind, RunRecord
-from cohpipe.runs.run import RECORD, read_record, read_stored
 from cohpipe.settings.protocol import Protocol
 from cohpipe.store.keys import document_key
 from cohpipe.training.closed_form import BASELINE_INPUTS
@@ -42,7 +40,6 @@ class Experiment:
     watch_test: bool = False
     start_from: Path | None = None
     folds_source: str = ""  # what tables call `fold_lists`, if they are not the authors'
-    first_protocol: Protocol | None = None  # what the first release made of the same flags
 
     @property
     def steps(self) -> tuple[str, ...]:
@@ -51,48 +48,34 @@ class Experiment:
 
     def settled(self, device: str) -> "Experiment":
         """With nothing left to `auto`."""
-        tuning = self.kind == "finetune"
-        plan = replace(self.plan, ordered=self.kind == "shuffle-test")
-
-        def settle(protocol: Protocol) -> Protocol:
-            if protocol.train_precision == "auto":
-                encoded = self.plan.recipe.precision
-                # int8 has no gradients.
-                precision = encoded if tuning and encoded != "int8" else fastest_precision(device)
-                protocol = replace(protocol, train_precision=precision)
-            return replace(protocol, bundle_seeds=1) if tuning else protocol
-
-        return replace(
-            self,
-            protocol=settle(self.protocol),
-            first_protocol=self.first_protocol and settle(self.first_protocol),
-            plan=plan.including(self.steps, device),
+        tuning, protocol, encoded = (
+            self.kind == "finetune",
+            self.protocol,
+            self.plan.recipe.precision,
         )
+        if protocol.train_precision == "auto":  # int8 has no gradients
+            precision = encoded if tuning and encoded != "int8" else fastest_precision(device)
+            protocol = replace(protocol, train_precision=precision)
+        if tuning:
+            protocol = replace(protocol, bundle_seeds=1)
+        plan = replace(self.plan, ordered=self.kind == "shuffle-test")
+        return replace(self, protocol=protocol, plan=plan.including(self.steps, device))
 
     def place(
         self, groups: Sequence[Group], out: Path | None, runs: Path
     ) -> tuple[Path, str, list[RunRecord]]:
         """The run's folder, its identity, and a record for each trait. The cache must be full."""
         name = re.sub(r"\W+", "-", f"{Path(self.corpus.name).stem}-{self.head}", flags=re.ASCII)
-
-        def folder_of(hashed: str) -> Path:
-            return out or runs / f"{name.strip('-')}-{hashed[:8]}"
-
         described = [self._described(groups, trait) for trait in range(len(groups[0].targets))]
         if self.corpus.traits:
             whole = fingerprint([(each.label, identity(each, data)) for each, data in described])
             records = [
                 replace(each, identity=trait_identity(whole, each.trait)) for each, _ in described
             ]
-            return folder_of(whole), whole, records
-        [(record, data)] = described
-        first = replace(record, protocol=self.first_protocol or record.protocol)
-        first = replace(first, identity=identity(first, replace(data, fold_by=())))
-        if begun := _begun_in_format_1(folder_of(first.identity), first, record.protocol):
-            record = begun
         else:
-            record = replace(record, identity=identity(record, data))
-        return folder_of(record.identity), record.identity, [record]
+            whole = identity(*described[0])
+            records = [replace(described[0][0], identity=whole)]
+        return out or runs / f"{name.strip('-')}-{whole[:8]}", whole, records
 
     def _described(self, groups: Sequence[Group], trait: int) -> tuple[RunRecord, Data]:
         """A trait's record, still without its identity, and what it learns from."""
@@ -142,22 +125,3 @@ class Experiment:
             for at, each in enumerate(targets)
             if each.task == "classification" and not each.ordered
         )
-
-
-def _begun_in_format_1(folder: Path, first: RunRecord, protocol: Protocol) -> RunRecord | None:
-    """The record in `folder`, if it is the one that the first release wrote for these flags."""
-    if not ((folder / RECORD).is_file() and read_stored(folder)["format"] == 1):
-        return None
-    begun = read_record(folder)
-    if (begun.identity, begun.spec.fold_by) != (first.identity, first.spec.fold_by):
-        return None
-    if first.protocol != protocol:
-        log.warning(
-            "%s was begun by an earlier cohpipe, with train_precision=%s and sort_batches=%d, "
-            "where the papers have float32 and 1. It is kept as it is. To train as they did, move "
-            "it away or give another --out.",
-            folder,
-            first.protocol.train_precision,
-            first.protocol.sort_batches,
-        )
-    return begun

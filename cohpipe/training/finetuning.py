@@ -75,6 +75,7 @@ def _model_shape(record: RunRecord) -> dict[str, object]:
     return {
         "head": record.head,
         "head's source": record.head_source,
+        "rules": record.recipe.rules,
         "cached features": record.keys["pool"],
         "classes": record.classes,
         "use of the classes' order": not record.unordered,

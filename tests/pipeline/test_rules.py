@@ -124,17 +124,11 @@ def test_stand_ins_for_names_are_no_other_language(trained):
     assert "probably not English" not in cohpipe.load(trained / "run").explain(text).flags
 
 
-def test_a_first_release_run_is_taken_up_on_its_own_rules_with_no_cache(essays, small):
-    shutil.copytree(FORMAT_1 / "run", "run")
-    flags = ["--corpus", essays, "--recipe", small, "--out", "run", "--cached-only"]
-    assert "run is on rules 1" in refusal("train", *flags)
-
-
-def test_a_later_run_on_rules_1_is_taken_up_on_them(rows, small):
+def test_a_run_on_rules_1_is_continued_only_on_them(rows, small):
     corpus = write_csv(Path("a.csv"), rows[:20])
     flags = ["--corpus", corpus, "--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1]
-    cli("train", *flags, "--out", "run", "--set", "rules=1")
-    assert cli("train", *flags, "--out", "run")["bundles_trained"] == 0
+    cli("train", *flags, "--out", "run", "--set", "rules=1", "--epochs", 1)
+    assert "its rules: 1 there, 2 here" in refusal("finetune", *flags, "--from", "run")
 
 
 def test_a_run_flags_a_row_with_too_few_cells(trained):

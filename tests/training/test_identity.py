@@ -10,6 +10,7 @@ from cohpipe.runs import writer
 from cohpipe.runs.identity import Data, identity
 from cohpipe.runs.record import FORMAT
 from cohpipe.runs.run import Run, read_record
+from cohpipe.settings.loading import load_protocol
 from cohpipe.settings.protocol import Protocol
 from tests.support.caches import truncate
 from tests.support.commands import cli, invoke, refusal, write_csv
@@ -90,17 +91,9 @@ def test_fold_by_is_part_of_the_identity_even_where_the_split_is_given(flags, ro
     assert second.folder != first.folder
 
 
-def test_paper_follows_the_papers_but_keeps_a_run_of_the_first_release(flags, essays):
-    command = ["train", "--corpus", essays, *flags, "--protocol", "paper"]
-    first = ["--set", "sort_batches=8", "--set", "train_precision=auto"]
-    old = Path(cli(*command, *first)["run"])
-    protocol = Run(cli(*command, "--out", "new")["run"]).record.protocol
+def test_paper_follows_the_papers():
+    protocol = load_protocol("paper", {})
     assert (protocol.train_precision, protocol.sort_batches) == ("float32", 1)
-    assert "holds another run" in refusal(*command, "--out", old)
-    resealed(old / "run.json", format=1)
-    resealed(old / "result.json", format=1, identity=None)
-    again = invoke(*command, "--json")
-    assert (json.loads(again.stdout)["run"], "earlier cohpipe" in again.stderr) == (str(old), True)
 
 
 def test_a_later_setting_counts_only_away_from_its_default():
