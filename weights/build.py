@@ -23,12 +23,16 @@ _EDIT = re.compile(r"@ (?P<kind>\S+) (?P<how>[=+])(?P<at>\d+)(?: of (?P<of>\d+))
 
 
 def corpus(folder: Path) -> list[Row]:
-    """Books are few, so more of them are held out."""
-    prose, books = (
-        [json.loads(line) for line in (folder / name).read_text("utf-8").splitlines()]
-        for name in ("prose/prose.jsonl", "booookscore/marks.jsonl")
-    )
-    return [*_dealt(prose, 0.06, 0.1), *written_rows(), *_dealt(books, 0.2, 0.16)]
+    return [*prose(folder), *written_rows(), *books(folder)]
+
+
+def prose(folder: Path) -> list[Row]:
+    return _dealt(folder / "prose/prose.jsonl", 0.06, 0.1)
+
+
+def books(folder: Path) -> list[Row]:
+    """They are few, so more of them are held out."""
+    return _dealt(folder / "booookscore/marks.jsonl", 0.2, 0.16)
 
 
 def written_rows() -> Iterator[Row]:
@@ -70,7 +74,8 @@ def _joined(sentences: Iterable[str]) -> str:
     return " ".join(sentences).replace(" ¶ ", "\n\n").removeprefix("¶ ")
 
 
-def _dealt(rows: Sequence[Row], test: float, validation: float) -> list[Row]:
+def _dealt(path: Path, test: float, validation: float) -> list[Row]:
+    rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     sources = sorted({row["source"] for row in rows}, key=lambda name: checksum(name.encode()))
     held = ["test"] * round(test * len(sources)) + ["validation"] * round(validation * len(sources))
     parts = dict(zip(sources, held, strict=False))
