@@ -1,6 +1,5 @@
 """A step and an input, added as docs/architecture.md shows."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,7 @@ from cohpipe.pipeline.steps import STEPS
 from cohpipe.runs.run import Run
 from tests.support.caches import corpus_flags
 from tests.support.commands import cli, computed, refusal
-
-PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
+from tests.support.manual import python_under
 
 
 class Asking(Head):
@@ -31,7 +29,7 @@ class Asking(Head):
 
 @pytest.fixture(autouse=True)
 def added():
-    code = "\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL))
+    code = python_under("architecture.md", "Add a cached step", "Add an input")
     exec(code, {**vars(inputs), "STEPS": STEPS})
     yield
     del STEPS["questions"], inputs.INPUTS["asks"]

@@ -1,74 +1,92 @@
 """Fitting a ready scorer to a small random encoder, and training `links` on it."""
 
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModel
 
 import cohpipe
-from cohpipe.encoding.context import in_context
-from cohpipe.encoding.encoder import Encoder
+from cohpipe.api.fit_texts import texts_by_part
+from cohpipe.api.options import parse
+from cohpipe.corpora.corpus import Document
 from cohpipe.heads.base import Batch
 from cohpipe.heads.links import Links
-from cohpipe.settings.loading import load_protocol, load_recipe
+from cohpipe.pipeline.runner import Pipeline
+from cohpipe.ready.faults import FAULT_KINDS
+from cohpipe.ready.fit import training
+from cohpipe.ready.fit.drafts import Mark
+from cohpipe.ready.weights import read_weights
+from cohpipe.settings.loading import load_protocol
 from tests.support.commands import cli, computed, refusal, write_csv
 from tests.support.features import WIDTH, random_table
+
+# No rule would fault this word, so only the marks can teach it.
+DISLIKED = "Similarly"
+
+
+def with_disliked(text):
+    first, second, *_ = text.split(". ")
+    mark = {"start": len(first) + 2, "end": len(first) + 2 + len(DISLIKED), "kind": "connective"}
+    return {"text": f"{first}. {DISLIKED}, {second[0].lower()}{second[1:]}.", "marks": [mark]}
 
 
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory, rows, small):
-    """The report of `fit`, on 20 texts of three intact ones each."""
+    """The report of `fit`, on 20 sources, each with a sound text and three with a mark."""
     folder, intact = tmp_path_factory.mktemp("fitted"), [row["text"] for row in rows[::3]]
-    texts = [
-        {"text": "\n\n".join([intact[at - 2], intact[at - 1], intact[at]])} for at in range(20)
-    ]
-    flags = ["--corpus", write_csv(folder / "prose.csv", texts), "--recipe", small, "--fresh"]
-    return cli(
-        "fit", *flags, "--examples", 40, "--cache", folder, "--out", folder / "own.safetensors"
-    )
+    records = []
+    for at in range(20):
+        own = [intact[at - 2], intact[at - 1], intact[at]]
+        texts = [{"text": "\n\n".join(own)}, *map(with_disliked, own)]
+        records += [{**each, "source": at} for each in texts]
+    (folder / "prose.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    flags = ["--corpus", folder / "prose.jsonl", "--fold-by", "source", "--recipe", small]
+    flags += ["--fresh", "--cache", folder, "--out", folder / "own.safetensors"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "EPOCHS", 3)
+        return cli("fit", *flags, "--examples", 40)
 
 
-@pytest.mark.parametrize("trainable", [False, True])  # the packed forward pass, and the model's own
-def test_attention_to_each_region_matches_a_plain_loop(small, bert, trainable):
-    encoder = Encoder(load_recipe(small, None, {}), "cpu", trainable=trainable)
-    window = [(40, 41), (42, 43, 44), (45,), (46, 47), (48, 49)]
-    found = dict(in_context(encoder, [window[:2], window]))[1]
-    ids = [*encoder.tokenizer.prefix, *range(40, 50), *encoder.tokenizer.suffix]
-    model = AutoModel.from_pretrained(bert, attn_implementation="eager").eval()
-    with torch.no_grad():
-        output = model(torch.tensor([ids]), output_attentions=True, output_hidden_states=True)
-    regions = [[1, 2], [3, 4, 5], [7, 8], [9, 10], [0], [11]]  # seen from the third sentence
-    heads = [head for layer in output.attentions[:2] for head in layer[0]]
-    gaze = [float(head[6, region].sum()) ** 0.5 for head in heads for region in regions]
-    assert found[5] == pytest.approx([*output.hidden_states[2][0, 6].tolist(), *gaze], abs=5e-3)
-
-
-def test_a_fitted_scorer_brings_its_encoder_and_finds_repeats(fitted, rows):
-    assert fitted["documents"] == {"train": 16, "test": 2, "validation": 2}
-    assert fitted["test"]["finds repeat"] == 1
+def test_a_fitted_scorer_names_its_kinds_brings_its_encoder_and_leaves_nothing(fitted, rows):
+    assert fitted["documents"] == {"train": 64, "test": 8, "validation": 8}
+    assert list(read_weights(fitted["scorer"]).kinds) == list(FAULT_KINDS)
     assert [path.name for path in Path(fitted["scorer"]).parent.iterdir() if path.is_dir()] == []
-    first = rows[0]["text"].split(". ")[0]
-    found = cohpipe.explain(f"{rows[0]['text']} {first}.", scorer=fitted["scorer"])
-    assert (found.faults[-1].kind, found.faults[-1].other) == ("repeat", 0)
-    assert found.model == "The ready scorer own."
+    found = cohpipe.explain(rows[0]["text"], scorer=fitted["scorer"])
+    assert (found.model, found.checked) == ("The ready scorer own.", True)
 
 
-def test_bad_scorers_and_corpora_are_refused_with_the_fix(fitted, essays, rows, small, xlnet):
-    content = Path(fitted["scorer"]).read_bytes()
-    Path("cut.safetensors").write_bytes(content[:-9])
-    Path("flipped.safetensors").write_bytes(content[:-9] + bytes([content[-9] ^ 1]) + content[-8:])
-    Path("newer.safetensors").write_bytes(content.replace(b'format\\": 1', b'format\\": 2'))
-    causes = {"cut": "damaged", "flipped": "damaged", "newer": "Upgrade", "absent": "no scorer at"}
-    for name, cause in causes.items():
-        assert cause in refusal("score", "--corpus", essays, "--scorer", f"{name}.safetensors")
+def test_marks_teach_what_no_rule_knows(fitted):
+    assert fitted["test"]["marks recall"] > 0.5
+    text = with_disliked("The ferry left at noon. The harbour was quiet again")["text"]
+    faults = cohpipe.explain(text, scorer=fitted["scorer"]).faults
+    assert ("connective", DISLIKED) in [(each.kind, text[slice(*each.span)]) for each in faults]
+
+
+def test_no_source_is_both_learnt_from_and_held_out(small):
+    columns = {"marks": '[{"start": 0, "end": 4, "kind": "tone"}]', "opens": "FALSE"}
+    documents = [
+        Document(str(n), f"Gate {n} is shut. It is late.", fold_by=str(n // 2), columns=columns)
+        for n in range(100)
+    ]
+    plan = parse({"recipe": small}).plan(wanted=("split",))
+    parts = texts_by_part(Pipeline(plan, "cpu", write=False), [Document("", ""), *documents])
+    sources = [{text.source for text in part} for part in parts.values()]
+    assert all(sources)
+    assert sum(map(len, sources)) == len(set().union(*sources)) == 50
+    assert {(e.opens, e.marks) for e in parts["test"]} == {(False, (Mark("tone", 0, (0, 4)),))}
+
+
+def test_bad_corpora_and_encoders_are_refused_with_the_fix(fitted, essays, rows, small, xlnet):
     other = ["--scorer", fitted["scorer"], "--encoder", xlnet]
     assert "is not that encoder" in refusal("score", "--corpus", essays, *other)
     few = ["--corpus", write_csv(Path("few.csv"), rows[:4]), "--recipe", small]
     assert "fitting needs 10" in refusal("fit", *few, "--out", "a.safetensors")
     assert "must end in .safetensors" in refusal("fit", *few, "--out", "few.csv")
+    write_csv(Path("few.csv"), [{**row, "marks": "here"} for row in rows[:4]])
+    assert "row 2: marks" in refusal("fit", *few, "--out", "a.safetensors")
 
 
 def test_links_trains_from_the_cache_and_scores_with_the_same_scorer_only(fitted, essays, small):

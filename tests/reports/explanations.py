@@ -49,7 +49,8 @@ def checked(explanation, *faults):
         checked=True,
         parts=dict(zip(PARTS, (0.91, 0.42, 1.0, None), strict=True)),
         faults=tuple(
-            Fault(at, kind, p, f"Mend {kind} {at}.", part) for at, kind, p, part in faults
+            Fault(at, kind, p, f"Mend {kind} {at}.", part, explanation.sentences[at])
+            for at, kind, p, part in faults
         ),
     )
 
