@@ -5,7 +5,7 @@ READY := $(VENV)/.installed
 DATA ?= ../shared/data/ellipse
 TRAINING ?= ../shared/data
 
-.PHONY: setup demo test lint wheel stress bench weights
+.PHONY: setup demo test lint wheel stress bench weights docs
 
 setup: $(READY)
 
@@ -44,3 +44,7 @@ bench: $(READY)
 # Rebuilds the shipped ready scorers. weights/README.md says what the folder TRAINING holds.
 weights: $(READY)
 	$(BIN)/python -m weights.build $(TRAINING)
+
+# Renews the manual's table of the kinds of fault from their files.
+docs: $(READY)
+	$(BIN)/python -m tests.support.manual

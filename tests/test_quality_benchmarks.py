@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from benchmarks import coherence, flags, shuffles, traits
+from benchmarks import coherence, flags, judging, shuffles, traits
 from cohpipe.corpora.corpus import Document
 from tests.support.commands import write_csv
 
@@ -51,9 +51,17 @@ def test_the_coherence_benchmark_prints_each_table(rows, monkeypatch, capsys):
     Path("ellipse").mkdir()
     essays = [{"text_id_kaggle": e["id"], "full_text": e["text"], "Cohesion": 4} for e in long[:3]]
     write_csv(Path("ellipse/ellipse.csv"), essays)
-    monkeypatch.setattr(coherence, "RESAMPLES", 5)
-    parts = ["ratings", "breaks", "examples", "speed"]
+    marks = [{"start": 0, "end": 4, "kind": "entity omission"}]
+    books = [{"text": each, "source": str(n), "marks": marks} for n, each in enumerate(intact[:5])]
+    write_lines(Path("booookscore/marks.jsonl"), books)
+    sound = [f"{each}." for each in intact[0].removesuffix(".").split(". ")]
+    pair = {"id": "a", "base": "a", "kind": "sound", "sentences": sound, "at": []}
+    copy = {"id": "b", "kind": "repeat", "sentences": [*sound, sound[0]], "at": [len(sound)]}
+    write_lines(Path("pairs/pairs.jsonl"), [pair, pair | copy])
+    monkeypatch.setattr(judging, "RESAMPLES", 5)
+    parts = ["marks", "documents", "pairs", "ratings", "breaks", "examples", "speed"]
     coherence.main([".", "--recipe", "tiny", "--trials", "2", "--only", *parts])
     tables = capsys.readouterr().out.strip().split("\n\n")
-    assert [len(table.splitlines()) - 2 for table in tables] == [4, 8, 8, 8, 1, 2]
-    assert tables[2].splitlines()[-1].split(" | ")[1].startswith("100 ")  # the repeats are found
+    assert [len(table.splitlines()) - 2 for table in tables] == [9, 2, 4, 4, 8, 8, 8, 1, 2]
+    assert "| with a fault | 1 | 100 | 100 |" in tables[2]
+    assert tables[4].splitlines()[-1].split(" | ")[1].startswith("100 ")  # the repeats are found

@@ -10,6 +10,8 @@ from cohpipe.errors import CohpipeError
 from cohpipe.hardware import cores, resolve_device
 from cohpipe.pipeline.steps.encode import at_scorers_commit
 from cohpipe.pretrained import encoder_of, is_folder, is_offline
+from cohpipe.ready.models.further import FURTHER_MODELS
+from cohpipe.ready.weights import read_weights, scorer_for
 from cohpipe.settings.loading import load_recipe, shipped
 from cohpipe.settings.recipe import Recipe
 from cohpipe.text.tools import tool_status
@@ -37,6 +39,10 @@ def doctor(*, offline: bool) -> dict[str, Any]:
             ),
             Requirement("parser", recipe.parser, *tool_status(recipe.parser, recipe.parser_model)),
             Requirement("encoder", recipe.encoder, *_encoder_status(recipe, offline)),
+            *(
+                Requirement("further model", each.encoder, *_encoder_status(each, offline))
+                for each in _further_models(recipe)
+            ),
         ]
         recipes[name] = {"ready": all(p.ready for p in parts), "parts": [vars(p) for p in parts]}
     return {
@@ -47,6 +53,16 @@ def doctor(*, offline: bool) -> dict[str, Any]:
         "cores": cores(),
         "recipes": recipes,
     }
+
+
+def _further_models(recipe: Recipe) -> list[Recipe]:
+    """Those that the recipe's ready scorer consults, beside its encoder."""
+    scorer = scorer_for(recipe)
+    names = read_weights(scorer).further_models if scorer else ()
+    sources = (FURTHER_MODELS[name].source for name in names)
+    return [
+        Recipe(encoder=e.name, revision=e.revision) for e in sources if e.name != recipe.encoder
+    ]
 
 
 def _version(package: str) -> str | None:

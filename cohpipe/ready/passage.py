@@ -38,6 +38,7 @@ class Line:
     aside: str = ""  # the words of that heading or block
     sentence: int = 0  # its number in the text
     span: Span = (0, 0)  # in that sentence
+    written_as: int = 0  # the number of that sentence before the text was put in another order
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Passage:
         sentences, kinds = [prose.sentences[at] for at in order], [prose.kinds[at] for at in order]
         if set(kinds) == {"heading"}:
             kinds = ["paragraph"] * len(kinds)
-        elif not as_split and _has_plain_title(prose):
+        elif not as_split and _has_plain_title(prose) and set(prose.kinds[1:]) != {"heading"}:
             kinds[order.index(0)] = "heading"
         paragraphs, blocks = prose.paragraphs.tolist(), _blocks(prose)
         sizes = Counter(
@@ -64,7 +65,7 @@ class Passage:
         for at, (sentence, kind) in enumerate(zip(sentences, kinds, strict=True)):
             aside += blocks.get(at, "")
             if kind == "heading":
-                heading, aside = True, f"{aside} {sentence}"
+                heading, aside = True, f"{aside} {sentence}"[-ASIDE_CHARACTERS:]
                 continue
             starts = bool(lines) and paragraphs[at] != paragraphs[lines[-1].sentence]
             ends = at + 1 == len(kinds) or paragraphs[at + 1] != paragraphs[at]
@@ -77,7 +78,8 @@ class Passage:
                 kind == "item",
                 "heading" if heading else "block" if aside else "prose",
                 aside,
-                at,
+                sentence=at,
+                written_as=order[at],
             )
             lines += _lines(line, sentence, [(0, len(sentence))] if as_split else clauses(sentence))
             heading, aside = False, ""
@@ -117,8 +119,8 @@ class Passage:
     def in_source(self, prose: Prose, at: int, span: Span) -> Span:
         """Where a span of a line stands in the text as it was given."""
         line = self.lines[at]
-        first, last = untidied(prose.sentences[line.sentence][slice(*line.span)], span)
-        start = int(prose.spans[line.sentence, 0]) + line.span[0]
+        first, last = untidied(prose.sentences[line.written_as][slice(*line.span)], span)
+        start = int(prose.spans[line.written_as, 0]) + line.span[0]
         [[first, last]] = prose.to_source(np.array([[start + first, start + last]])).tolist()
         return first, last
 
@@ -149,7 +151,7 @@ def _lines(line: Line, sentence: str, spans: Sequence[Span]) -> list[Line]:
     for start, end in spans:
         text = tidy(sentence[start:end])
         if lines:
-            line = Line("", ending=line.ending, listed=line.listed, sentence=line.sentence)
+            line = replace(line, starts_paragraph=False, after="prose", aside="")
             text = (
                 text if sentence.islower() or not text[0].isascii() else text[0].upper() + text[1:]
             )

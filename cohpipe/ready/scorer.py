@@ -46,7 +46,13 @@ class ReadyScorer:
         kinds = [FAULT_KINDS[name] for name in weights.kinds]
         with own_generator():
             self._network = Network(weights.fitted.features, kinds).eval().requires_grad_(False)
-        self._network.load_state_dict({k: torch.tensor(v) for k, v in weights.arrays.items()})
+        try:
+            self._network.load_state_dict({k: torch.tensor(v) for k, v in weights.arrays.items()})
+        except RuntimeError as error:
+            raise CohpipeError(
+                f"The scorer {recipe.scorer} was fitted for kinds of fault that read other signs "
+                "than these do. Use the cohpipe that made it, or fit the scorer again."
+            ) from error
         self._further = {n: FURTHER_MODELS[n](recipe, device) for n in weights.further_models}
         self._recent = Recent[Excerpt, _Read](recipe.remembered_windows, lambda read: read)
 
@@ -63,7 +69,7 @@ class ReadyScorer:
         """A line out of order is told where to go only if the text is better with it there."""
         read: dict[Excerpt, _Read] = {}
         judged = self._judge(passages, encoder, read)
-        moves = [(v, move) for v, evidence in judged if (move := proposed_move(v, evidence))]
+        moves = [(v, move) for v, e in judged if (move := proposed_move(v, e.passage))]
         moved = self._judge([passage for _, (_, passage) in moves], encoder, read)
         for (verdict, (line, _)), (then, _) in zip(moves, moved, strict=True):
             better = (then.score or 0) > (verdict.score or 0)

@@ -22,6 +22,7 @@ from cohpipe.ready.weights import read_weights
 from cohpipe.settings.loading import load_protocol
 from tests.support.commands import cli, computed, refusal, write_csv
 from tests.support.features import WIDTH, random_table
+from tests.support.manual import python_under
 
 # No rule would fault this word, so only the marks can teach it.
 DISLIKED = "Similarly"
@@ -58,11 +59,26 @@ def test_a_fitted_scorer_names_its_kinds_brings_its_encoder_and_leaves_nothing(f
     assert (found.model, found.checked) == ("The ready scorer own.", True)
 
 
-def test_marks_teach_what_no_rule_knows(fitted):
+def test_marks_teach_what_no_rule_knows(fitted, rows):
     assert fitted["test"]["marks recall"] > 0.5
-    text = with_disliked("The ferry left at noon. The harbour was quiet again")["text"]
+    text = with_disliked(". ".join(rows[0]["text"].split(". ")[2:]))["text"]
     faults = cohpipe.explain(text, scorer=fitted["scorer"]).faults
     assert ("connective", DISLIKED) in [(each.kind, text[slice(*each.span)]) for each in faults]
+
+
+def test_the_kind_that_the_manual_adds_is_learnt_and_reported(fitted, small, monkeypatch):
+    monkeypatch.setitem(FAULT_KINDS, "promise", None)  # so that it is taken out afterwards
+    exec(python_under("architecture.md", "Add a kind of fault"), {"FAULT_KINDS": FAULT_KINDS})
+    monkeypatch.setattr(FAULT_KINDS["promise"], "plantings", 0.5)
+    text = "The ferry left at noon. The harbour was quiet again, as shown below."
+    assert "promise" not in [f.kind for f in cohpipe.explain(text, scorer=fitted["scorer"]).faults]
+    corpus = Path(fitted["scorer"]).with_name("prose.jsonl")
+    sound = [line for line in corpus.read_text().splitlines() if "marks" not in line]
+    Path("sound.jsonl").write_text("\n".join(sound).replace("\\n\\n", " Rain fell below us. "))
+    flags = ["--corpus", "sound.jsonl", "--recipe", small, "--examples", 150]
+    cli("fit", *flags, "--out", "new.safetensors")
+    faults = cohpipe.explain(text, scorer="new.safetensors").faults
+    assert ("promise", "below") in [(each.kind, text[slice(*each.span)]) for each in faults]
 
 
 def test_no_source_is_both_learnt_from_and_held_out(small):

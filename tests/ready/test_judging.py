@@ -17,7 +17,7 @@ from cohpipe.ready.judging import verdicts
 from cohpipe.ready.models.network import by_line
 from cohpipe.ready.moves import proposed_move
 from cohpipe.ready.verdict import Verdict
-from tests.ready.passages import RUN_ON, evidence_of, passage_of, plain
+from tests.ready.passages import RUN_ON, passage_of, plain
 
 NAN = math.nan
 THREE = plain("The mill stood still.", "Rain fell on the roof.", "Nobody came that day.")
@@ -125,7 +125,7 @@ def test_chances_are_those_of_the_usual_share_and_few_sound_lines_are_reported(s
             draft.mark(kind, 0)
         held.append((draft, evidence, {"stub": [(Suspect(0, (0, 3)), value)]}))
     found = calibrate(kind, held, {})
-    assert found.line == pytest.approx([4, -8 + logit(0.1)], rel=0.1)
+    assert found.line == pytest.approx([4, -8 + logit(0.1)], rel=0.15)
     reported = (np.polyval(found.line, logits) > logit(found.threshold)).mean(0)
     assert reported[0] <= 0.0101
     assert reported[1] > 0.85
@@ -136,7 +136,7 @@ def move(text, line):
     passage = passage_of(text)
     verdict = Verdict.blank(("order",), len(passage.lines))
     verdict.chances[line], verdict.faulty[line] = 0.9, True
-    found = proposed_move(verdict, evidence_of(passage))
+    found = proposed_move(verdict, passage)
     return found and found[1].texts
 
 

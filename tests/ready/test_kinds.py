@@ -9,6 +9,7 @@ from cohpipe.inputs import PARTS
 from cohpipe.ready.faults import FAULT_KINDS
 from cohpipe.ready.faults.base import quoted, whole_line
 from tests.ready.passages import ODD, evidence_of, passage_of, plain
+from tests.support.manual import DOCS, with_kinds
 
 each_kind = pytest.mark.parametrize("kind", FAULT_KINDS.values(), ids=list(FAULT_KINDS))
 
@@ -53,6 +54,12 @@ def test_suspects_lie_in_their_lines_and_messages_quote_the_text(kind, odd_evide
                 assert len(message) < 400
                 own = passage.lines[each.line].sentence + 1
                 assert f"sentence {own}" not in message  # it is shown under that number
+
+
+def test_the_manual_lists_the_kinds_as_their_files_describe_them():
+    page = (DOCS / "feedback.md").read_text("utf-8")
+    assert all(f"| `{name}` |" in page for name in FAULT_KINDS)
+    assert page == with_kinds(page), "Run `make docs`."
 
 
 def test_a_quotation_is_whole_words_or_says_that_it_is_cut():

@@ -16,7 +16,9 @@ def by_words(passage):
     entities = follow_entities(passage.lines)
     words = [passage.texts[each.line][slice(*each.span)] for each in entities.mentions]
     earlier = [words[at] if at >= 0 else None for at in entities.earlier]
-    return dict(zip(words, zip(entities.mentions, entities.known, earlier, strict=True), strict=True))
+    return dict(
+        zip(words, zip(entities.mentions, entities.known, earlier, strict=True), strict=True)
+    )
 
 
 def test_a_mention_has_its_form_and_is_known_once_the_text_has_said_it():

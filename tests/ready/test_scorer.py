@@ -13,6 +13,7 @@ from transformers import AutoModel
 import cohpipe
 from cohpipe.encoding.context import in_context
 from cohpipe.encoding.encoder import Encoder
+from cohpipe.encoding.packed import PackedForward
 from cohpipe.pipeline.items import Item
 from cohpipe.pipeline.steps.parts import PartsStep
 from cohpipe.ready import scorer as scoring
@@ -38,13 +39,13 @@ def encoder(small):
 @pytest.fixture
 def encoded(monkeypatch):
     """The windows that any encoder has read."""
-    seen, forward = [], Encoder.forward
+    seen, forward = [], PackedForward.__call__
 
     def counting(self, windows, *more, **options):
         seen.extend(windows)
         return forward(self, windows, *more, **options)
 
-    monkeypatch.setattr(Encoder, "forward", counting)
+    monkeypatch.setattr(PackedForward, "__call__", counting)
     return seen
 
 
@@ -115,13 +116,15 @@ def test_explain_encodes_what_score_does_and_no_more(scorer, rows, encoded):
     for_score = encoded.copy()
     found = cohpipe.explain(text, scorer=scorer)
     assert for_score
-    assert encoded == for_score * 2
+    assert sorted(encoded) == sorted(for_score * 2)
     assert (found.prediction, len(found.links)) == (score, len(found.sentences) - 1)
 
 
 def test_a_title_or_heading_changes_no_score(scorer):
     body = "Bees came to our garden early in June. They stayed all summer."
-    scores = cohpipe.score([f"{mark}Why keep hives?\n\n{body}" for mark in ("", "# ")], scorer=scorer)
+    scores = cohpipe.score(
+        [f"{mark}Why keep hives?\n\n{body}" for mark in ("", "# ")], scorer=scorer
+    )
     assert scores[0] == scores[1]
 
 

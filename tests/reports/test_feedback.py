@@ -66,19 +66,20 @@ def test_a_writer_gets_three_sentences_with_the_surest_of_each_kind_first():
 
 def test_praise_is_only_for_what_was_found_sound():
     assert strengths(checked(garden(), (1, "order", 0.9, "order"), PHONE)) == [
-        "Your sentences do not repeat one another.",  # topic is low, and fluency was not judged
+        "No sentence was found to repeat another.",  # topic is low, and fluency was not judged
         "No fault was found in sentences 7 to 11.",
-        "Sentence 11 picks up where sentence 10 leaves off: both speak of “the council”.",
+        "Sentences 10 and 11 are tied together: both speak of “the council”.",
     ]
     for order, praised in ((0.91, False), (0.96, True)):
         said = strengths(replace(checked(garden()), parts={"order": order}))
-        assert ("an order that a reader can follow" in said[0]) == praised
+        assert ("No gap was found" in said[0]) == praised
     assert strengths(EMPTY) == []
 
 
 def test_a_writers_page_leads_to_no_other_and_runs_nothing():
     assert not re.search('href="[^#d]', class_page(checked(garden(), PHONE)))
-    for page in every_page(checked(hostile(), (0, HOSTILE, 0.9, "topic"))):
+    faulty = checked(hostile(), (0, "off-topic", 0.9, "topic"))
+    for page in every_page(replace(faulty, faults=(replace(faulty.faults[0], message=HOSTILE),))):
         assert not re.search("<script|1337|\x1b", page)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # context, the line that it names as `other`, what its mention can point back to, and the same of
 # all the mentions in its line.
 View = Literal["words", "line", "other line", "mention", "mentions"]
-QUOTED_WORDS = 8
+QUOTED_WORDS, QUOTED_CHARACTERS = 8, 100
 
 
 class Suspect(NamedTuple):
@@ -86,10 +86,12 @@ def whole_line(
 def quoted(passage: Passage, suspect: Suspect) -> str:
     """Its words or, if they are many, the first of them."""
     words = passage.texts[suspect.line][slice(*suspect.span)].split()
-    shown = " ".join(words[:QUOTED_WORDS]).rstrip(".,;:")
-    return f"“{shown}{' …' if len(words) > QUOTED_WORDS else ''}”"
+    shown = " ".join(words[:QUOTED_WORDS])[:QUOTED_CHARACTERS]
+    return f"“{shown.rstrip('.,;:')}{'' if shown == ' '.join(words) else ' …'}”"
 
 
-def number(passage: Passage, line: int) -> int:
-    """A line's sentence, as people count."""
-    return passage.lines[line].sentence + 1
+def named(passage: Passage, line: int, seen_from: int) -> str:
+    """An earlier line, by its sentence's number as people count."""
+    sentence = passage.lines[line].sentence
+    same = sentence == passage.lines[seen_from].sentence
+    return "an earlier clause" if same else f"sentence {sentence + 1}"

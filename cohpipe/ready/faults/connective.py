@@ -46,7 +46,7 @@ _MEANING = {
     for sense, listed in senses.items()
     for words in listed.split("|")
 }
-_CONNECTIVE = re.compile(rf"\b(?:{'|'.join(sorted(_MEANING, key=len, reverse=True))})\b", re.I)
+_CONNECTIVE = re.compile(rf"\b(?ai:{'|'.join(sorted(_MEANING, key=len, reverse=True))})\b")
 _OTHER_USE = re.compile(
     r"instead of|thus far|so (?:that|far|much|many|long|as|on)\b"
     r"|yet an|but also|since (?:then|\d|the \d)",

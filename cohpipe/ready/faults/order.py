@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import nan
 from typing import TYPE_CHECKING
 
-from cohpipe.ready.faults.base import Kind, Suspect, number, quoted, whole_line
+from cohpipe.ready.faults.base import Kind, Suspect, named, quoted, whole_line
 from cohpipe.ready.models.evidence import Evidence
 from cohpipe.ready.passage import Passage
 
@@ -43,9 +43,9 @@ class Order(Kind):
     def message(self, passage: Passage, fault: Suspect) -> str:
         words = quoted(passage, fault)
         if fault.other >= 0:
-            return f"{words} would read better before sentence {number(passage, fault.other)}."
+            return f"{words} would read better before {named(passage, fault.other, fault.line)}."
         return (
-            f"The step from sentence {number(passage, fault.line - 1)} to {words} is hard to "
+            f"The step from {named(passage, fault.line - 1, fault.line)} to {words} is hard to "
             "follow. Check their order, or add what links them."
         )
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cohpipe.ready.faults.base import Kind, Suspect, number, quoted, whole_line
+from cohpipe.ready.faults.base import Kind, Suspect, named, quoted, whole_line
 from cohpipe.ready.models.evidence import Evidence, Floats
 from cohpipe.ready.models.overlap import Index, plain_words, triples
 from cohpipe.ready.passage import Passage
@@ -78,9 +78,10 @@ class Repeat(Kind):
         return SOUND if sound or (_SUMS_UP.match(passage.texts[at]) and at > other + 1) else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
+        other = named(passage, fault.other, fault.line)
         return (
-            f"{quoted(passage, fault)} says much the same as sentence "
-            f"{number(passage, fault.other)}. If it adds something, join the two; if not, keep one."
+            f"{quoted(passage, fault)} says much the same as {other}. If it adds something, join "
+            "the two; if not, keep one."
         )
 
     def plant(self, draft: "Draft") -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
+from math import nan
 from random import Random
 from typing import NamedTuple
 
@@ -107,7 +108,7 @@ class Draft:
         self.marks.append(Mark(kind.name, line, span, other, chance))
 
     def doubt_grammar(self, line: int) -> None:
-        self.marks.append(Mark("hard-to-read", line, chance=float("nan")))
+        self.marks.append(Mark("hard-to-read", line, chance=nan))
 
     def is_marked(self, line: int, kind: str | None = None) -> bool:
         return any(mark.line == line and kind in (None, mark.kind) for mark in self.marks)

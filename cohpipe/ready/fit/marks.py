@@ -24,7 +24,7 @@ _CELL = TypeAdapter(list[_Written])
 
 
 def read_marks(cell: str, prose: Prose, passage: Passage, where: str) -> tuple[Mark, ...]:
-    """A mark belongs to the line in which it starts."""
+    """A mark belongs to the line in which it starts. One on a heading or on code is left out."""
     names = {other: name for name, kind in FAULT_KINDS.items() for other in kind.marked_as}
     lines = enumerate(passage.texts)
     ends = [passage.in_source(prose, at, (0, len(text)))[1] for at, text in lines][:-1]
@@ -33,8 +33,10 @@ def read_marks(cell: str, prose: Prose, passage: Passage, where: str) -> tuple[M
         at = bisect_right(ends, mark.start)
         other = bisect_right(ends, mark.other[0]) if mark.other else at
         first, after = (_offset(prose, passage, at, each) for each in (mark.start, mark.end))
-        span = (first, after) if first < after else None
-        found.append(Mark(names.get(mark.kind, mark.kind), at, span, other if other < at else -1))
+        first += passage.texts[at].startswith(" ", first)
+        if after:
+            kind, span = names.get(mark.kind, mark.kind), (first, after) if first < after else None
+            found.append(Mark(kind, at, span, other if other < at else -1))
     return tuple(found)
 
 

@@ -1,5 +1,7 @@
 """What the cache holds of a text that a format-1 scorer judged: a row for each sentence."""
 
+import re
+
 import numpy as np
 
 from cohpipe.ready.models.overlap import new_pronouns
@@ -26,7 +28,6 @@ def restored(record: Record, passage: Passage) -> Verdict:
     verdict.starts[:], verdict.ends[:] = 0, np.c_[[*map(len, passage.texts)]]
     verdict.others[:, 0] = np.searchsorted([-1, *places], record["others"][places, 0]) - 1
     for at, pronoun in enumerate(new_pronouns(passage.texts)):
-        start = f" {passage.texts[at]}".find(f" {pronoun}")
-        if pronoun and start >= 0:
-            verdict.starts[at, 2], verdict.ends[at, 2] = start, start + len(pronoun)
+        if pronoun and (word := re.search(rf"\b{pronoun}\b", passage.texts[at])):
+            verdict.starts[at, 2], verdict.ends[at, 2] = word.span()
     return verdict
