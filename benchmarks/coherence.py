@@ -8,6 +8,7 @@ document and story of CoheSentia's training file. The held-out figures come from
 """
 
 import argparse
+import re
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -98,6 +99,23 @@ def lengths(bench):
     return [Table(["mean score of the first N sentences", *bench.methods], rows)]
 
 
+def short(bench):
+    """Twenty sound texts of four sentences, model-written, in several genres."""
+    lines = Path(__file__).with_name("short_texts.txt").read_text("utf-8").splitlines()
+    texts = [re.split(r"(?<=\.) ", line) for line in lines]
+    unrelated = [[texts[(at + 7 * n) % 20][(n + at) % 2 * n] for n in range(4)] for at in range(20)]
+    rows = []
+    for method in bench.methods:
+        sound, backwards, mixed = (
+            bench.scores(method, [" ".join(each) for each in some])
+            for some in (texts, [each[::-1] for each in texts], unrelated)
+        )
+        beaten = (sound > backwards).sum(), (sound > mixed.max()).sum()
+        rows.append([method, *map(str, beaten), f"{sound.min():.2f}", f"{mixed.max():.2f}"])
+    names = ["beat their reversal", "beat all unrelated", "worst sound", "best unrelated"]
+    return [Table(["of 20 short texts", *names], rows)]
+
+
 def examples(bench):
     texts = lines_of(bench.data / "inputs/short-texts.jsonl")
     columns = [bench.scores(method, [each["text"] for each in texts]) for method in bench.methods]
@@ -125,7 +143,7 @@ def speed(bench):
 
 PARTS = {
     part.__name__: part
-    for part in (marks, documents, pairs, ratings, breaks, lengths, examples, speed)
+    for part in (marks, documents, pairs, ratings, breaks, lengths, short, examples, speed)
 }
 
 

@@ -16,7 +16,7 @@ from cohpipe.ready.weights import SHIPPED
 
 Row = dict[str, Any]
 
-EXAMPLES = 16_000
+EXAMPLES = {"tiny": 8_000, "lite": 16_000}
 TEXTS = Path(__file__).with_name("texts")
 
 _EDIT = re.compile(r"@ (?P<kind>\S+) (?P<how>[=+])(?P<at>\d+)(?: of (?P<of>\d+))?: (?P<new>.+)")
@@ -47,6 +47,7 @@ def written_rows() -> Iterator[Row]:
                 "source": f"written/{name}",
                 "part": "test" if lot < 0.08 else "validation" if lot < 0.22 else "train",
                 "edited": not genre.startswith("# learner"),
+                "planted": True,
                 "text": _joined(sound),
             }
             yield from (common, common | {"marks": []})
@@ -86,11 +87,11 @@ def main(folder: str, *recipes: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "prose-and-marks.jsonl")
         path.write_text("".join(f"{json.dumps(row)}\n" for row in corpus(Path(folder))))
-        for recipe in recipes or ("tiny", "lite"):
+        for recipe in recipes or EXAMPLES:
             out = next(SHIPPED[name] for name in reversed(SHIPPED) if name.startswith(recipe))
             columns = {"text_column": "text", "fold_by": "source", "split_column": "part"}
             request = to_request(path, None, {"recipe": recipe, "cache": scratch, **columns})
-            log.warning("%s", fit(request, out, EXAMPLES))
+            log.warning("%s", fit(request, out, EXAMPLES[recipe]))
 
 
 if __name__ == "__main__":

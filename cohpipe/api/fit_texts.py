@@ -54,4 +54,5 @@ def _text(document: Document, prose: Prose, source: str) -> Text:
     )
     cell = cells.get("marks", "").strip()
     marks = read_marks(cell, prose, passage, document.where) if cell else None
-    return Text(passage.lines, source, opens, edited, marks)
+    planted = cells.get("planted", "").lower() in ("true", "yes", "1")
+    return Text(passage.lines, source, opens, edited, marks, planted)

@@ -14,6 +14,9 @@ from cohpipe.ready.verdict import Verdict
 # From this chance on, a repeat counts for nothing else. To an encoder, a copy is perfectly fluent
 # and in place, so it would raise the other parts.
 COPY = 0.9
+# Slips of grammar look like faults of context to the network. So the more of them a text has, the
+# more of the way from its threshold to certainty such a fault must go to be reported.
+WARINESS, MOST_WARY = 3.5, 0.9
 
 
 def verdicts(
@@ -37,14 +40,23 @@ def verdicts(
             verdict.chances[:, column] = (
                 0 if len(verdict.chances) > 1 or kind.part == "fluency" else np.nan
             )
+        wary = np.array([_wariness(each) * kind.of_context for each in made])
+        thresholds = calibration.threshold + (1 - calibration.threshold) * wary
         for (text, suspect, _), chance in zip(rows, likely, strict=True):
             verdict, at = made[text], (suspect.line, column)
             weight = kind.weight(passages[text], suspect)
+            chance = kind.corrected(passages[text], suspect, chance)
             verdict.chances[at] = weight * chance
-            verdict.faulty[at] = weight == 1 and chance > calibration.threshold
+            verdict.faulty[at] = weight == 1 and chance > thresholds[text]
             (verdict.starts[at], verdict.ends[at]), verdict.others[at] = suspect.span, suspect.other
     for verdict in made if "repeat" in calibrations else ():
         repeats = np.array(verdict.kinds) == "repeat"
         copies = np.ix_(verdict.chances[:, repeats][:, 0] > COPY, ~repeats)
         verdict.chances[copies], verdict.faulty[copies] = np.nan, False
     return made
+
+
+def _wariness(verdict: Verdict) -> float:
+    """Fluency comes before the kinds of context, so it has been judged by then."""
+    slips = verdict.chances[:, np.array(verdict.kinds) == "hard-to-read"]
+    return min(WARINESS * float(np.nansum(slips)) / len(slips), MOST_WARY)

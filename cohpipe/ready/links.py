@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from cohpipe.features import foci, pooling
-from cohpipe.ready.models.evidence import Evidence
+from cohpipe.ready.models.evidence import COMPARED_CHANNELS, Evidence
 from cohpipe.store.formats import Record
 from cohpipe.text.prose import Prose
 
@@ -17,7 +17,8 @@ def link_record(prose: Prose, evidence: Evidence) -> Record:
     A heading was not read, so it takes the vector of the sentence after it.
     """
     passage, count = evidence.passage, len(prose.sentences)
-    states, owners = torch.from_numpy(evidence.states).float(), [e.sentence for e in passage.lines]
+    states = torch.from_numpy(evidence.states[:, :COMPARED_CHANNELS]).float()
+    owners = [line.sentence for line in passage.lines]
     ends = np.cumsum([0, *map(len, evidence.offsets)])
     first = np.searchsorted(owners, np.arange(count)).clip(max=len(owners) - 1)
     after = np.searchsorted(owners, np.array(owners)[first], "right")

@@ -33,7 +33,7 @@ class Line:
     starts_paragraph: bool = False  # one of several sentences: lone line breaks excuse nothing
     # "open": it may go on in what follows, be that a clause, a list or code.
     ending: Literal["stop", "no stop", "open"] = "stop"
-    listed: bool = False
+    listed: bool = False  # an item of a list, or in a quotation that is set off
     after: Literal["prose", "heading", "block"] = "prose"
     aside: str = ""  # the words of that heading or block
     sentence: int = 0  # its number in the text
@@ -75,7 +75,7 @@ class Passage:
                 "",
                 starts and sizes[paragraphs[at]] > 1,
                 "stop" if stopped else "open" if leads or not ends or kind == "item" else "no stop",
-                kind == "item",
+                kind in ("item", "quotation"),
                 "heading" if heading else "block" if aside else "prose",
                 aside,
                 sentence=at,
@@ -105,6 +105,10 @@ class Passage:
     def can_cohere(self) -> bool:
         """Coherence lies between sentences, so it takes two of more than one word."""
         return sum(bool(_TWO_WORDS.search(text)) for text in self.texts) > 1
+
+    def signposts(self, at: int) -> bool:
+        """Whether the line announces a list or code, and so looks ahead rather than back."""
+        return self.texts[at].endswith(":")
 
     def set_apart(self, at: int) -> bool:
         """Whether a heading, code or a table parts the line from the one before. A heading over

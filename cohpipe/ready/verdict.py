@@ -40,9 +40,10 @@ class Verdict:
     @property
     def line_parts(self) -> Floats:
         """[lines, parts]: the chance that the line has none of the part's faults."""
-        columns = []
+        kinds, columns = [FAULT_KINDS[name] for name in self.kinds], []
+        costs = self.chances * np.array([kind.cost for kind in kinds], np.float32)
         for part in PARTS:
-            own = self.chances[:, [FAULT_KINDS[name].part == part for name in self.kinds]]
+            own = costs[:, [kind.part == part for kind in kinds]]
             columns.append(np.where(np.isnan(own).all(1), np.nan, np.nanprod(1 - own, axis=1)))
         return np.stack(columns, axis=1)
 

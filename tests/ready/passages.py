@@ -18,7 +18,7 @@ ODD = {
     "one sentence": "The mill stood still.",
     "headings only": "# The mill\n\n## Its wheel\n\n## Its stones",
     "a title over headings": "The mill\n\n# What the wheel does all day\n\n# What the stones do",
-    "no words": "The mill stood still.\n\n?!\n\n🙂 🙂\n\n…\n\n(?)",
+    "no words": "The mill stood still.\n\n?!\n\n🙂 🙂\n\n…\n\n(?)\n\n* * *",
     "no noun": "Go away. Run! Why not?",
     "a run of clauses": f"We woke early. {RUN_ON.capitalize()} Then we left.",
     "a giant word": f"The mill stood still. {'zq-x' * 300}. It fell.",

@@ -42,6 +42,7 @@ class Kind(ABC):
     example: ClassVar[str]  # a text with this fault, whose words at fault stand in [brackets]
     views: ClassVar[tuple[View, ...]] = ("words", "line")
     sign_count: ClassVar[int] = 0
+    cost: ClassVar[float] = 1  # the share of its chance by which it lowers its part
 
     # These say how it is fitted.
     marked_as: ClassVar[tuple[str, ...]] = ()  # other names that people's marks give it
@@ -50,6 +51,7 @@ class Kind(ABC):
     of_context: ClassVar[bool] = True  # whether other lines decide if a line has this fault
     usual_share: ClassVar[float] = 0.05  # of lines with it, in the texts for which chances hold
     false_share: ClassVar[float] = 0.002  # of sound lines in which it may be reported, at most
+    probed: ClassVar[bool] = False  # whether readers' marks also teach it a linear probe
     consults: ClassVar[str] = ""  # a further model, which `ask` puts its likeliest suspects to
 
     @abstractmethod
@@ -63,6 +65,10 @@ class Kind(ABC):
     @abstractmethod
     def plant(self, draft: "Draft") -> None:
         """Put this fault into sound prose and mark it, if the draft allows."""
+
+    def corrected(self, passage: Passage, suspect: Suspect, chance: float) -> float:
+        """Its chance, where the words say more than the network has learnt."""
+        return chance
 
     def weight(self, passage: Passage, suspect: Suspect) -> float:
         """The share of its chance that counts. Under 1, it is never reported."""

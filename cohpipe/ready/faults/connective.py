@@ -48,8 +48,8 @@ _MEANING = {
 }
 _CONNECTIVE = re.compile(rf"\b(?ai:{'|'.join(sorted(_MEANING, key=len, reverse=True))})\b")
 _OTHER_USE = re.compile(
-    r"instead of|thus far|so (?:that|far|much|many|long|as|on)\b"
-    r"|yet an|but also|since (?:then|\d|the \d)",
+    r"(?:instead|as a result) of|thus far|so (?:that|far|much|many|long|as|on)\b"
+    r"|yet (?:an|because)|but also|since (?:then|\d|the \d)",
     re.I,
 )
 
@@ -76,7 +76,9 @@ class Connective(Kind):
             joins, sense = _MEANING[text[start:end].lower()]
             looks_back = each.line and (joins == "sentences" or (joins == "clauses" and not start))
             before = f"{passage.texts[each.line - 1]} " if looks_back else ""
-            gaps.append((before + text[:start], text[end:]))
+            # The words that are tried in its place take a comma there.
+            comma = "," if joins == "sentences" and not start and text[end : end + 1] == " " else ""
+            gaps.append((before + text[:start], comma + text[end:]))
             senses.append(list(STAND_INS).index(sense))
         chances = model(gaps, [words.split() for words in STAND_INS.values()])
         own = np.arange(len(STAND_INS)) == np.array(senses)[:, None]

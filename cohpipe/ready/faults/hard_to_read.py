@@ -42,7 +42,7 @@ class HardToRead(Kind):
         "dry. The first apples should be ready in three years."
     )
     marked_as = ("language",)
-    plantings, of_context, usual_share, false_share = 0.22, False, 0.1, 0.002
+    plantings, of_context, usual_share, false_share = 0.22, False, 0.1, 0.0005
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
         for at, text in enumerate(evidence.passage.texts):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cohpipe.ready.fit.drafts import Draft
 
 NEIGHBOURS, FAR_BACK = 3, 30  # lines
+SHORT_LINE = 70  # characters
 SET_APART, NEW_SUBJECT, LISTED = 0.1, 0.7, 0.9
 
 
@@ -28,7 +29,7 @@ class OffTopic(Kind):
     )
     views, sign_count = ("line", "mentions"), 13
     marked_as = ("salience",)
-    plantings, moves_lines, usual_share, false_share = 0.26, True, 0.1, 0.005
+    plantings, moves_lines, usual_share, false_share = 0.26, True, 0.1, 0.003
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
         meanings, count = evidence.meanings, len(evidence.meanings)
@@ -52,7 +53,8 @@ class OffTopic(Kind):
         taken_up = any(passage.stems[at] & passage.stems[n] for n in same)
         if taken_up and (line.starts_paragraph or at == 0):
             return NEW_SUBJECT
-        return LISTED if line.listed else 1.0
+        announced = passage.signposts(at) or passage.signposts(max(at - 1, 0))
+        return LISTED if line.listed or announced else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
         at = fault.line
@@ -72,9 +74,9 @@ class OffTopic(Kind):
     def plant(self, draft: "Draft") -> None:
         random, places = draft.random, draft.original_places
         at = random.randrange(1, len(places)) if random.random() < 0.93 else 0
-        [way] = random.choices(("near", "far", "splice", "medley"), (13, 7, 3, 2))
+        [way] = random.choices(("near", "far", "splice", "medley"), (12, 6, 2, 5))
         if way == "medley":
-            others = [line for _ in places[1:] for line in draft.borrow(1, near=False)]
+            others = [line for _ in places[1:6] for line in _of_like_length(draft)]
             draft.arrange([places[0], *others])
             strays = range(1, len(others) + 1)
         else:
@@ -92,3 +94,10 @@ class OffTopic(Kind):
     def truth(self, draft: "Draft", evidence: Evidence, suspect: Suspect) -> float:
         unsure = draft.places[suspect.line] is None or draft.has_fault_of_context(suspect.line)
         return nan if unsure else 0.0
+
+
+def _of_like_length(draft: "Draft") -> list[str]:
+    """A foreign line, if any, whose style does not give it away. Short ones are the hardest."""
+    drawn = [line for _ in range(8) for line in draft.borrow(1, near=False)]
+    length = min(len(draft.lines[0].text), SHORT_LINE)
+    return sorted(drawn, key=lambda line: abs(len(line) - length))[:1]

@@ -24,7 +24,7 @@ class Order(Kind):
     )
     views, sign_count = ("line", "mentions"), 4
     marked_as = ("discontinuity",)
-    plantings, moves_lines, usual_share = 0.32, True, 0.1
+    plantings, moves_lines, usual_share, false_share = 0.32, True, 0.1, 0.0007
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
         meanings, last = evidence.meanings, len(evidence.meanings) - 1
@@ -38,7 +38,8 @@ class Order(Kind):
         if passage.set_apart(suspect.line):
             return SET_APART
         near = passage.lines[max(suspect.line - 1, 0) : suspect.line + 1]
-        return OPENING if not suspect.line else LISTED if any(e.listed for e in near) else 1.0
+        listed = any(line.listed for line in near) or passage.signposts(suspect.line)
+        return OPENING if not suspect.line else LISTED if listed else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
         words = quoted(passage, fault)

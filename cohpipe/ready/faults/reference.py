@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SET_APART = 0.1  # it may point to the heading or the code
 LEADING = 12  # characters; a pronoun so early has no noun of its own sentence before it
 
+_ANYONE = re.compile(r"\b(?:he|him|his)(?: or |/)(?:she|her)\b", re.IGNORECASE)
 _RELATIVE = re.compile(r"the (?:former|latter|other|same)\b", re.IGNORECASE)
 _GOES_ON = re.compile(r" (?:of|in|on|for|to|from|with|at|by|about|that|which|who|and|or|as)\b|[^ ]")
 _NUMBERLESS = re.compile(
@@ -50,7 +51,10 @@ class Reference(Kind):
                 yield Suspect(each.line, each.span, mention=at)
 
     def weight(self, passage: Passage, suspect: Suspect) -> float:
-        return SET_APART if passage.lines[suspect.line].after != "prose" else 1.0
+        line, (start, end) = passage.lines[suspect.line], suspect.span
+        anyone = _ANYONE.search(line.text, max(start - 7, 0), end + 7)
+        empty = not suspect.line and line.text[start:end].lower() == "it"  # "It was a dark night."
+        return SET_APART if line.after != "prose" or anyone or empty else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
         return (

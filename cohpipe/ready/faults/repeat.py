@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 NEAREST, MOST_ALIKE = 8, 3  # the earlier lines that each one is compared with
 FEWEST_WORDS = 3
+SURE = 0.995  # of a copy, word for word
+
 SOUND, SOUND_COPY = 0.15, 0.7  # what a repeat counts for where sound texts have them
 
 _SUMS_UP = re.compile(
@@ -40,7 +42,7 @@ class Repeat(Kind):
     )
     views, sign_count = ("line", "other line"), 23
     marked_as, consults = ("duplication",), "entailment"
-    plantings, moves_lines, of_context, usual_share = 0.08, True, False, 0.05
+    plantings, moves_lines, of_context, false_share = 0.08, True, False, 0.002
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
         passage, by_stems, by_triples = evidence.passage, Index(), Index()
@@ -48,7 +50,7 @@ class Repeat(Kind):
         for at, own in enumerate(passage.stems):
             shared = by_stems.add(at, own) + by_triples.add(at, triples(words[at]))
             twin = first_with.setdefault(words[at], at)
-            if not at or (len(words[at]) < FEWEST_WORDS and twin == at):
+            if not (at and words[at]) or (len(words[at]) < FEWEST_WORDS and twin == at):
                 continue
             alike = sorted(shared, key=lambda other: (shared[other], other))[-MOST_ALIKE:]
             others = sorted({*alike, *range(max(at - NEAREST, 0), at)})
@@ -63,22 +65,26 @@ class Repeat(Kind):
     def ask(self, model: "Entailment", suspects: Sequence[tuple[Passage, Suspect]]) -> Floats:
         return model([(own.texts[each.other], own.texts[each.line]) for own, each in suspects])
 
+    def corrected(self, passage: Passage, suspect: Suspect, chance: float) -> float:
+        return max(chance, SURE) if _is_copy(passage, suspect) else chance
+
     def weight(self, passage: Passage, suspect: Suspect) -> float:
         """A conclusion and a topic sentence restate, and so does each entry of a reference."""
-        at, other, paragraphs = suspect.line, suspect.other, passage.paragraphs
-        copy = plain_words(passage.texts[at]) == plain_words(passage.texts[other])
+        at, other, copy = suspect.line, suspect.other, _is_copy(passage, suspect)
         apart = passage.sections[at] != passage.sections[other]
         if apart or passage.lines[at].after == "block" or passage.lines[at].ending == "open":
             return SOUND_COPY if copy else SOUND
         if copy:
             return 1.0 if len(plain_words(passage.texts[at])) > FEWEST_WORDS else SOUND_COPY
-        concludes = paragraphs[at] == paragraphs[-1] >= 2
-        elsewhere = paragraphs[at] != paragraphs[other]
-        sound = elsewhere and (concludes or passage.lines[at].starts_paragraph)
-        return SOUND if sound or (_SUMS_UP.match(passage.texts[at]) and at > other + 1) else 1.0
+        return SOUND if _may_restate(passage, suspect) else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
         other = named(passage, fault.other, fault.line)
+        if _may_restate(passage, fault):
+            return (
+                f"{quoted(passage, fault)} repeats {other}. A reminder can help here, so keep the "
+                "point and try it in new words."
+            )
         return (
             f"{quoted(passage, fault)} says much the same as {other}. If it adds something, join "
             "the two; if not, keep one."
@@ -110,6 +116,18 @@ class Repeat(Kind):
             draft.mark(self, at, other=other)
         else:
             draft.doubt_grammar(at)
+
+
+def _is_copy(passage: Passage, suspect: Suspect) -> bool:
+    return plain_words(passage.texts[suspect.line]) == plain_words(passage.texts[suspect.other])
+
+
+def _may_restate(passage: Passage, suspect: Suspect) -> bool:
+    """Whether it is a topic sentence or part of a conclusion."""
+    at, other, paragraphs = suspect.line, suspect.other, passage.paragraphs
+    leads_or_ends = passage.lines[at].starts_paragraph or paragraphs[at] == paragraphs[-1] >= 2
+    sums_up = at > other + 1 and _SUMS_UP.match(passage.texts[at])
+    return bool(sums_up) or (leads_or_ends and paragraphs[at] != paragraphs[other])
 
 
 def _likeness(evidence: Evidence, at: int, other: int) -> list[float]:

@@ -27,7 +27,8 @@ class Unintroduced(Kind):
         "doubled. [Hendricks] refused to comment on the lawsuit."
     )
     views = ("words", "line", "mention")
-    marked_as = ("entity omission", "event omission")
+    marked_as, probed = ("entity omission", "event omission"), True
+    cost = 0.5  # a reader can go on, and often learns later who is meant
     plantings, usual_share, false_share = 0.6, 0.05, 0.005
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
@@ -37,6 +38,15 @@ class Unintroduced(Kind):
             code = _CODE.search(texts[each.line][slice(*each.span)].split()[-1])
             if new and each.form in ("name", "definite", "owned") and not code:
                 yield Suspect(each.line, each.span, mention=at)
+
+    def corrected(self, passage: Passage, suspect: Suspect, chance: float) -> float:
+        """Writers say "the class" or "the house" of what any reader can supply, and a name may
+        come with its description. Both need far more evidence than a bare name."""
+        line = passage.lines[suspect.line]
+        own = (each for each in follow_entities([line]).mentions if each.span == suspect.span)
+        bare = any(each.form == "name" and not each.described for each in own)
+        named = line.text[: suspect.span[0]].endswith(("named ", "called "))
+        return chance if bare and not named else chance**3
 
     def weight(self, passage: Passage, suspect: Suspect) -> float:
         line = passage.lines[suspect.line]

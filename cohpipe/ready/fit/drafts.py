@@ -37,6 +37,7 @@ class Text:
     opens: bool = True  # false for an excerpt from the middle of a document
     edited: bool = True  # false if it may have slips of grammar that are not marked
     marks: tuple[Mark, ...] | None = None
+    planted: bool = False  # true if the marked faults were written on purpose
 
     def mentions_of(self, head: str) -> Sequence[Mention]:
         return self.mentions.get(head, ())

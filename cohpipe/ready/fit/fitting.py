@@ -13,6 +13,7 @@ from cohpipe.ready.faults import FAULT_KINDS
 from cohpipe.ready.fit.drafts import Draft, Library, Text
 from cohpipe.ready.fit.examples import broken_drafts, whole_draft
 from cohpipe.ready.fit.lessons import Example, Lesson, encode
+from cohpipe.ready.fit.probing import fit_probes
 from cohpipe.ready.fit.thresholds import calibrate
 from cohpipe.ready.fit.training import new_network, train
 from cohpipe.ready.models.layout import lay_out
@@ -51,6 +52,7 @@ def fit_network(
         torch.manual_seed(0)
         network = new_network([w for each in lessons[-SCALER_EXAMPLES:] for w in each.windows])
         train(network, [Lesson.of(each, each.evidence(network, encoder.width)) for each in lessons])
+        fit_probes(network, lessons, encoder.width)
         judged = []
         for each in held:
             evidence = each.evidence(network, encoder.width)

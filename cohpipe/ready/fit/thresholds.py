@@ -14,7 +14,7 @@ from cohpipe.ready.fit.examples import truths
 from cohpipe.ready.models.evidence import Evidence, Floats
 from cohpipe.ready.suspecting import Suspected
 
-LEAST_CHANCE = 0.4  # below it, no fault is reported
+LEAST_CHANCE = 0.55  # below it, no fault is reported
 ASKED_SHARE = 0.04  # of sound lines, about which a further model is asked
 FEWEST_ASKED = 20  # faults and sound lines, each, that it takes to weigh its answers
 
@@ -54,6 +54,9 @@ def calibrate(
             line = _line(signs, faults[asked], weights[asked])
             calibration = replace(calibration, asked_from=least, asked_line=line)
             likely[asked] = chances(signs, line)
+    # A chance that the kind raises is no error of the network, so it sets no threshold.
+    corrected = np.array([kind.corrected(*row[:2], p) for row, p in zip(rows, likely, strict=True)])
+    likely = np.where(corrected > likely, 0, corrected)
     threshold = _passed_by(likely[sound], kind.false_share * sound_lines)
     return replace(calibration, threshold=max(threshold, LEAST_CHANCE))
 

@@ -14,7 +14,7 @@ from cohpipe.ready.models.network import Network, by_line
 from cohpipe.ready.models.questions import Sites
 from cohpipe.ready.models.windows import EncodedWindow
 
-EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 4, 24, 1.5e-3, 0.1
+EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 3, 24, 1.5e-3, 0.3
 # A reader marks some of a text's faults, so a line that they passed over is less surely sound.
 UNMARKED_WEIGHT = 0.3
 PLACE_WEIGHT = 0.5  # of finding the very words, beside finding the line

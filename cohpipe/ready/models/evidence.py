@@ -15,12 +15,14 @@ from cohpipe.text.words import Span
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
+COMPARED_CHANNELS = 256  # of the encoder's, which are enough to compare words by
+
 
 @dataclass(frozen=True)
 class Evidence:
     passage: Passage
     offsets: Sequence[NDArray[np.int32]]  # for each line, its subwords' spans
-    states: NDArray[np.float16]  # [subwords, width]: some of the encoder's channels, standardised
+    states: NDArray[np.float16]  # [subwords, width]: the encoder's, standardised
 
     @cached_property
     def entities(self) -> Entities:
@@ -47,14 +49,12 @@ class Evidence:
     @cached_property
     def content(self) -> list[Floats]:
         """For each line, a unit vector for each content word, or for each word if it has none."""
-        found = []
+        found, states = [], self.states[:, :COMPARED_CHANNELS]
         for at, text in enumerate(self.passage.texts):
             words = list(WORD.finditer(text))
             spans = [w.span() for w in words if is_content(w[0])] or [(0, len(text))]
             ranges = self.subwords([at] * len(spans), spans).tolist()
-            found.append(
-                unit(np.stack([self.states[a : b + 1].sum(0, np.float32) for a, b in ranges]))
-            )
+            found.append(unit(np.stack([states[a : b + 1].sum(0, np.float32) for a, b in ranges])))
         return found
 
     @cached_property

@@ -1,6 +1,7 @@
 """The ready scorer's own network: a shared trunk, and a small judge for each kind of fault."""
 
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -12,13 +13,19 @@ from cohpipe.ready.models.questions import Sites
 from cohpipe.ready.models.windows import DROPOUT, WIDTH, WindowReader, span_vectors
 
 HIDDEN = 64
-STATE_CHANNELS = 256  # of the encoder's, which are enough to compare words by
+SIGN_GAIN = 4  # signs vary little, and would else be learnt last
 _WIDTHS = {"words": 4, "line": 1, "other line": 2, "mention": 1, "mentions": 1}  # times WIDTH
 
 
 class Judge(nn.Module):
-    def __init__(self, kind: Kind) -> None:
+    probe: Tensor
+    probe_bias: Tensor
+
+    def __init__(self, kind: Kind, features: int) -> None:
         super().__init__()
+        if kind.probed:
+            self.register_buffer("probe", torch.zeros(2, features))
+            self.register_buffer("probe_bias", torch.zeros(()))
         self.views = kind.views
         self.hidden = nn.Linear(WIDTH * sum(_WIDTHS[view] for view in kind.views), HIDDEN)
         self.signs = nn.Linear(kind.sign_count + 1, HIDDEN, bias=False)
@@ -41,15 +48,19 @@ class Judge(nn.Module):
         logits: Tensor = self.out(F.dropout(hidden, DROPOUT, self.training))
         return logits[:, 0] - 3  # most suspects are innocent
 
-
-SIGN_GAIN = 4  # signs vary little, and would else be learnt last
+    def doubts(self, probed: Tensor) -> Tensor:
+        """[lines]: what the probe adds to each logit."""
+        return ((probed * self.probe[:, : probed.shape[2]]).sum((1, 2)) + self.probe_bias).relu()
 
 
 class Network(nn.Module):
     def __init__(self, features: int, kinds: Iterable[Kind]) -> None:
         super().__init__()
         self.windows, self.antecedents = WindowReader(features), Antecedents()
-        self.kinds = nn.ModuleDict({kind.name: Judge(kind) for kind in kinds})
+        self.kinds = nn.ModuleDict({kind.name: Judge(kind, features) for kind in kinds})
+
+    def judge(self, kind: str) -> Judge:
+        return cast(Judge, self.kinds[kind])
 
     def forward(
         self, subwords: Tensor, lines: Tensor, mentions: Sites, suspects: Mapping[str, Sites]
