@@ -16,7 +16,7 @@ from cohpipe.ready.verdict import Verdict
 COPY = 0.9
 # Slips of grammar look like faults of context to the network. So the more of them a text has, the
 # more of the way from its threshold to certainty such a fault must go to be reported.
-WARINESS, MOST_WARY = 3.5, 0.9
+USUAL_SLIPS, WARINESS, MOST_WARY = 0.05, 6, 0.85
 
 
 def verdicts(
@@ -36,6 +36,7 @@ def verdicts(
                 further[kind.consults], [(passages[rows[n][0]], rows[n][1]) for n in asked]
             )
             likely[asked] = chances(np.c_[logits[asked], said], calibration.asked_line)
+            likely[asked] *= kind.allowed(said)
         for verdict in made:  # a line without a suspect is free of the fault
             verdict.chances[:, column] = (
                 0 if len(verdict.chances) > 1 or kind.part == "fluency" else np.nan
@@ -59,4 +60,4 @@ def verdicts(
 def _wariness(verdict: Verdict) -> float:
     """Fluency comes before the kinds of context, so it has been judged by then."""
     slips = verdict.chances[:, np.array(verdict.kinds) == "hard-to-read"]
-    return min(WARINESS * float(np.nansum(slips)) / len(slips), MOST_WARY)
+    return float(np.clip(WARINESS * (np.nansum(slips) / len(slips) - USUAL_SLIPS), 0, MOST_WARY))

@@ -22,6 +22,11 @@ BEFORE, AFTER = 2, 1  # the lines that a window gives each judged one as context
 ASIDE_CHARACTERS = 2000
 
 _TITLE = re.compile(r".{0,120}[\w?!.]")
+_SIGNPOST = re.compile(
+    r":$|^see\b|\b(?:I (?:dis)?agree|(?:my|personal) opinion|(?:several|these|two|three) reasons"
+    r"|this (?:essay|article|paper|report|chapter|section|guide))\b",
+    re.IGNORECASE,
+)
 _TWO_WORDS = re.compile(r"[^\W\d]\W*\s.*[^\W\d]")
 
 
@@ -107,8 +112,9 @@ class Passage:
         return sum(bool(_TWO_WORDS.search(text)) for text in self.texts) > 1
 
     def signposts(self, at: int) -> bool:
-        """Whether the line announces a list or code, and so looks ahead rather than back."""
-        return self.texts[at].endswith(":")
+        """Whether the line announces something, or says where its writer stands. Such a line
+        speaks of the text rather than of its subject."""
+        return bool(_SIGNPOST.search(self.texts[at]))
 
     def set_apart(self, at: int) -> bool:
         """Whether a heading, code or a table parts the line from the one before. A heading over

@@ -20,7 +20,8 @@ from cohpipe.settings.recipe import Recipe
 FORMAT = 2
 # Runs of the head `links` name these files. Better weights get a new name, and these stay.
 SHIPPED = {
-    name: Path(__file__).with_name(f"{name}.safetensors") for name in ("lite-1", "tiny-1", "lite-2")
+    name: Path(__file__).with_name(f"{name}.safetensors")
+    for name in ("lite-1", "tiny-1", "lite-2", "tiny-2")
 }
 HOW_TO_FIT = "`cohpipe fit --corpus PROSE --out FILE.safetensors` fits one, for --scorer FILE."
 

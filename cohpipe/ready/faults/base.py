@@ -51,6 +51,8 @@ class Kind(ABC):
     of_context: ClassVar[bool] = True  # whether other lines decide if a line has this fault
     usual_share: ClassVar[float] = 0.05  # of lines with it, in the texts for which chances hold
     false_share: ClassVar[float] = 0.002  # of sound lines in which it may be reported, at most
+    least_chance: ClassVar[float] = 0.55  # below which it is never reported
+    softening: ClassVar[float] = 1  # of its log-odds, if planted faults are plainer than real ones
     probed: ClassVar[bool] = False  # whether readers' marks also teach it a linear probe
     consults: ClassVar[str] = ""  # a further model, which `ask` puts its likeliest suspects to
 
@@ -81,6 +83,10 @@ class Kind(ABC):
     def ask(self, model: Any, suspects: Sequence[tuple[Passage, Suspect]]) -> Floats:
         """[suspects, any]: what the further model says of each."""
         raise NotImplementedError
+
+    def allowed(self, said: Floats) -> Floats | float:
+        """[suspects]: the share of each chance that the further model's answer leaves."""
+        return 1.0
 
 
 def whole_line(

@@ -87,10 +87,12 @@ class Connective(Kind):
 
     def weight(self, passage: Passage, suspect: Suspect) -> float:
         near = passage.lines[max(suspect.line - 1, 0) : suspect.line + 1]
-        return SET_APART if near[-1].after != "prose" or any(e.listed for e in near) else 1.0
+        apart = near[-1].after != "prose" or any(line.listed for line in near)
+        # Almost anything can be an example, so doubts about one are mostly wrong.
+        return SET_APART if apart or _sense(passage, suspect) == "an example" else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
-        _, sense = _MEANING[passage.texts[fault.line][slice(*fault.span)].lower()]
+        sense = _sense(passage, fault)
         return (
             f"{quoted(passage, fault)} promises {sense}, which a reader may not see here. Make "
             "the link plain, or choose another word."
@@ -118,6 +120,10 @@ class Connective(Kind):
         if old.lower() != "since":  # which is as often of time
             new = new.capitalize() if old[0].isupper() else new
             draft.mark(self, at, draft.rewrite(at, span, new))
+
+
+def _sense(passage: Passage, suspect: Suspect) -> str:
+    return _MEANING[passage.texts[suspect.line][slice(*suspect.span)].lower()][1]
 
 
 def _connectives(texts: Sequence[str]) -> Iterator[Suspect]:

@@ -30,7 +30,7 @@ class CutOff(Kind):
         lines = evidence.passage.lines
         for at, line in enumerate(lines):
             tail = max(len(line.text) - 200, 0)
-            goes_on = line.ending == "open" or evidence.passage.signposts(at)
+            goes_on = line.ending == "open" or line.text.endswith(":")
             if not goes_on and (words := _LAST_WORDS.search(line.text, tail)):
                 yield Suspect(at, words.span(), signs=(line.ending == "no stop", line is lines[-1]))
 

@@ -41,7 +41,7 @@ class HardToRead(Kind):
         "The pupils dug the holes themselves. Each class waters [the of] trees one during weeks "
         "dry. The first apples should be ready in three years."
     )
-    marked_as = ("language",)
+    marked_as, softening = ("language",), 0.7
     plantings, of_context, usual_share, false_share = 0.22, False, 0.1, 0.0005
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:

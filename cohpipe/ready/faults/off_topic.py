@@ -28,7 +28,7 @@ class OffTopic(Kind):
         "waters one of the trees during dry weeks."
     )
     views, sign_count = ("line", "mentions"), 13
-    marked_as = ("salience",)
+    marked_as, softening = ("salience",), 0.7
     plantings, moves_lines, usual_share, false_share = 0.26, True, 0.1, 0.003
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:
@@ -53,7 +53,7 @@ class OffTopic(Kind):
         taken_up = any(passage.stems[at] & passage.stems[n] for n in same)
         if taken_up and (line.starts_paragraph or at == 0):
             return NEW_SUBJECT
-        announced = passage.signposts(at) or passage.signposts(max(at - 1, 0))
+        announced = passage.signposts(at) or passage.texts[max(at - 1, 0)].endswith(":")
         return LISTED if line.listed or announced else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:

@@ -23,7 +23,7 @@ class Order(Kind):
         "Next, melt some butter in a pan. Pour in the eggs and let them set."
     )
     views, sign_count = ("line", "mentions"), 4
-    marked_as = ("discontinuity",)
+    marked_as, softening, least_chance = ("discontinuity",), 0.7, 0.7
     plantings, moves_lines, usual_share, false_share = 0.32, True, 0.1, 0.0007
 
     def suspects(self, evidence: Evidence) -> Iterator[Suspect]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NEAREST, MOST_ALIKE = 8, 3  # the earlier lines that each one is compared with
 FEWEST_WORDS = 3
+LEAST_ENTAILED = 0.06
 SURE = 0.995  # of a copy, word for word
 
 SOUND, SOUND_COPY = 0.15, 0.7  # what a repeat counts for where sound texts have them
@@ -64,6 +65,10 @@ class Repeat(Kind):
 
     def ask(self, model: "Entailment", suspects: Sequence[tuple[Passage, Suspect]]) -> Floats:
         return model([(own.texts[each.other], own.texts[each.line]) for own, each in suspects])
+
+    def allowed(self, said: Floats) -> Floats:
+        """However sure the network is, what surely does not follow is no repeat."""
+        return np.minimum(np.exp(said[:, 1]) / LEAST_ENTAILED, 1)
 
     def corrected(self, passage: Passage, suspect: Suspect, chance: float) -> float:
         return max(chance, SURE) if _is_copy(passage, suspect) else chance

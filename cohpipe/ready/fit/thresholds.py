@@ -14,7 +14,6 @@ from cohpipe.ready.fit.examples import truths
 from cohpipe.ready.models.evidence import Evidence, Floats
 from cohpipe.ready.suspecting import Suspected
 
-LEAST_CHANCE = 0.55  # below it, no fault is reported
 ASKED_SHARE = 0.04  # of sound lines, about which a further model is asked
 FEWEST_ASKED = 20  # faults and sound lines, each, that it takes to weigh its answers
 
@@ -43,7 +42,7 @@ def calibrate(
     suspicion = sum(len(suspected[kind.name]) for *_, suspected in held) / lines
     prior = min(kind.usual_share / suspicion, 0.5)
     weights = np.where(faults, prior / faults.mean(), (1 - prior) / (1 - faults.mean()))
-    calibration = Calibration(_line(logits, faults, weights), 1)
+    calibration = Calibration([kind.softening * w for w in _line(logits, faults, weights)], 1)
     likely = chances(logits, calibration.line)
     if kind.consults in further:
         least = _passed_by(logits[sound, 0], ASKED_SHARE * sound_lines)
@@ -53,12 +52,12 @@ def calibrate(
             signs = np.c_[logits[asked], said]
             line = _line(signs, faults[asked], weights[asked])
             calibration = replace(calibration, asked_from=least, asked_line=line)
-            likely[asked] = chances(signs, line)
+            likely[asked] = chances(signs, line) * kind.allowed(said)
     # A chance that the kind raises is no error of the network, so it sets no threshold.
     corrected = np.array([kind.corrected(*row[:2], p) for row, p in zip(rows, likely, strict=True)])
     likely = np.where(corrected > likely, 0, corrected)
     threshold = _passed_by(likely[sound], kind.false_share * sound_lines)
-    return replace(calibration, threshold=max(threshold, LEAST_CHANCE))
+    return replace(calibration, threshold=max(threshold, kind.least_chance))
 
 
 def _passed_by(values: Floats, count: float) -> float:
