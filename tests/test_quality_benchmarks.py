@@ -39,7 +39,7 @@ def test_the_coherence_benchmark_prints_each_table(rows, monkeypatch, capsys):
     long = [{"id": f"GUM_news_{n}", "text": " ".join(intact[n : n + 2])} for n in range(18)]
     rated = [{**row, "label": float(row["label"])} for row in rows[:12]]
     write_lines(Path("gum/gum-dev.jsonl"), long[:3])
-    write_lines(Path("prose/prose.jsonl"), [{**each, "source": each["id"]} for each in long])
+    write_lines(Path("prose/prose.jsonl"), [{**long[n % 18], "source": str(n)} for n in range(54)])
     write_lines(Path("inputs/short-texts.jsonl"), rows[:1])
     summaries = [{**row, "source": at // 3} for at, row in enumerate(rated)]
     write_lines(Path("summeval/summeval-800.jsonl"), summaries)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from cohpipe.settings.loading import load_protocol
 from tests.support.commands import cli, computed, refusal, write_csv
 from tests.support.features import WIDTH, random_table
 from tests.support.manual import python_under
+from tests.support.scorers import saved
 
 # No rule would fault this word, so only the marks can teach it.
 DISLIKED = "Similarly"
@@ -62,7 +64,10 @@ def test_a_fitted_scorer_names_its_kinds_brings_its_encoder_and_leaves_nothing(f
 def test_marks_teach_what_no_rule_knows(fitted, rows):
     assert fitted["test"]["marks recall"] > 0.5
     text = with_disliked(". ".join(rows[0]["text"].split(". ")[2:]))["text"]
-    faults = cohpipe.explain(text, scorer=fitted["scorer"]).faults
+    weights = read_weights(fitted["scorer"])  # with so few texts, other kinds would speak first
+    arrays = {n: a for n, a in weights.arrays.items() if ".connective." in n or "kinds." not in n}
+    alone = replace(weights, arrays=arrays, kinds={"connective": weights.kinds["connective"]})
+    faults = cohpipe.explain(text, scorer=saved(alone)).faults
     assert ("connective", DISLIKED) in [(each.kind, text[slice(*each.span)]) for each in faults]
 
 

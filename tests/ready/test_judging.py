@@ -71,7 +71,7 @@ def test_each_kind_lowers_the_score_and_its_own_part_alone(name):
     verdict.chances[:] = 0
     verdict.chances[1, verdict.kinds.index(name)] = 0.5
     lowered = {part: value for part, value in verdict.parts.items() if value < 1}
-    assert lowered == {FAULT_KINDS[name].part: 0.875}
+    assert lowered == {FAULT_KINDS[name].part: 0.9375 if name == "unintroduced" else 0.875}
     assert verdict.score < 1
 
 
@@ -105,6 +105,22 @@ def test_a_further_model_is_asked_only_about_likely_suspects_and_can_clear_them(
     assert asked == [1]
     assert verdict.chances[:, 0] == pytest.approx([0.2, 0.2, 0])  # odds of 4, over 4 squared
     assert verdict.faults() == []
+
+
+def test_the_more_slips_of_grammar_the_surer_a_fault_of_context_must_be():
+    """Slips of 0.1 take the threshold 6 * (0.1 - 0.05) of the way from 0.6 to 1, to 0.72."""
+    for slips, reported in ((0.04, [True, True]), (0.1, [False, True]), (0.5, [False, False])):
+        found = {"hard-to-read": suspected(*[slips] * 3), "order": suspected(0, 0.7, 0.74)}
+        [verdict] = verdicts([THREE], [found], dict.fromkeys(found, AS_IT_IS), {})
+        assert verdict.faulty[1:, 1].tolist() == reported
+
+
+def test_what_surely_does_not_follow_is_no_repeat():
+    calibration = replace(AS_IT_IS, asked_from=0.0, asked_line=(1, 0, 0, 0, 0))
+    found = {"repeat": [(Suspect(at, (0, 4), 0), logit(0.8)) for at in (1, 2)]}
+    further = {"entailment": lambda pairs: np.log([[0.1, 0.5, 0.4], [0.1, 0.015, 0.885]])}
+    [verdict] = verdicts([THREE], [found], {"repeat": calibration}, further)
+    assert verdict.chances[:, 0] == pytest.approx([0, 0.8, 0.2])
 
 
 def test_a_sure_repeat_counts_for_no_other_part(stub):

@@ -47,7 +47,9 @@ def test_suspects_lie_in_their_lines_and_messages_quote_the_text(kind, odd_evide
             assert each.other != each.line
             assert len(each.signs) == kind.sign_count
             assert np.isfinite(np.array(each.signs, float)).all()
-            assert 0 <= (weight := kind.weight(passage, each)) <= 1
+            weight = kind.weight(passage, each)
+            assert 0 <= weight <= 1
+            assert 0 <= kind.corrected(passage, each, 0.5) <= 1
             if weight == 1:
                 message = kind.message(passage, each)
                 assert re.search("“(.*?)( ?…)?”", message)[1] in text

@@ -112,6 +112,8 @@ def test_a_result_is_the_same_alone_in_a_batch_and_from_the_cache(scorer, small,
 
 def test_explain_encodes_what_score_does_and_no_more(scorer, rows, encoded):
     text = rows[0]["text"]
+    cohpipe.score(rows[1]["text"], scorer=scorer)  # loading the encoder calibrates it
+    encoded.clear()
     [score] = cohpipe.score(text, scorer=scorer)
     for_score = encoded.copy()
     found = cohpipe.explain(text, scorer=scorer)

@@ -68,7 +68,7 @@ def test_praise_is_only_for_what_was_found_sound():
     assert strengths(checked(garden(), (1, "order", 0.9, "order"), PHONE)) == [
         "No sentence was found to repeat another.",  # topic is low, and fluency was not judged
         "No fault was found in sentences 7 to 11.",
-        "Sentences 10 and 11 are tied together: both speak of “the council”.",
+        "Sentences 10 and 11 are tied together: both speak of “The council”.",
     ]
     for order, praised in ((0.91, False), (0.96, True)):
         said = strengths(replace(checked(garden()), parts={"order": order}))

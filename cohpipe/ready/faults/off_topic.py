@@ -10,6 +10,7 @@ from cohpipe.ready.faults.base import QUOTED_WORDS, Kind, Suspect, quoted, whole
 from cohpipe.ready.models.evidence import Evidence
 from cohpipe.ready.models.mentions import follow_entities
 from cohpipe.ready.passage import Passage
+from cohpipe.text.tagging import tagged
 
 if TYPE_CHECKING:
     from cohpipe.ready.fit.drafts import Draft
@@ -64,11 +65,12 @@ class OffTopic(Kind):
             each
             for each in follow_entities([passage.lines[at]]).mentions
             if each.stems and not each.stems & heard and 1 < each.words <= QUOTED_WORDS
+            if "C" not in tagged(passage.texts[at][slice(*each.span)]).classes  # "three years"
         ]
         advice = "Show how it connects, or move it to where it belongs."
         if not strange:
             return f"{quoted(passage, fault)} seems to leave the subject. {advice}"
-        words = quoted(passage, Suspect(at, strange[0].span))
+        words = quoted(passage, Suspect(at, max(strange, key=lambda each: len(each.stems)).span))
         return f"This sentence turns to {words}, which those around it do not mention. {advice}"
 
     def plant(self, draft: "Draft") -> None:

@@ -19,8 +19,8 @@ class Order(Kind):
     name, title, part = "order", "Out of order", "order"
     finds = "a sentence that does not follow from the one before it"
     example = (
-        "Beat two eggs in a bowl. [Finally, slide the omelette onto a plate and serve it.] "
-        "Next, melt some butter in a pan. Pour in the eggs and let them set."
+        "A jury found a lorry driver guilty on Friday, after a trial of two weeks. The judge sent "
+        "him to prison for six years. [A lorry driver is to stand trial over a fatal crash.]"
     )
     views, sign_count = ("line", "mentions"), 4
     marked_as, softening, least_chance = ("discontinuity",), 0.7, 0.7

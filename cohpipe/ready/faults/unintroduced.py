@@ -23,8 +23,8 @@ class Unintroduced(Kind):
     name, title, part = "unintroduced", "Not introduced", "order"
     finds = "a person, thing or event that is treated as known, though it was never introduced"
     example = (
-        "A bakery in our street is closing after forty years. Its owner says that the rent has "
-        "doubled. [Hendricks] refused to comment on the lawsuit."
+        "A young baker runs a small shop by the harbour. One winter, her old oven breaks down. "
+        "She asks [Hendricks] to lend her the money for a new one."
     )
     views = ("words", "line", "mention")
     marked_as, probed = ("entity omission", "event omission"), True
