@@ -19,8 +19,8 @@ class Order(Kind):
     name, title, part = "order", "Out of order", "order"
     finds = "a sentence that does not follow from the one before it"
     example = (
-        "A jury found a lorry driver guilty on Friday, after a trial of two weeks. The judge sent "
-        "him to prison for six years. [A lorry driver is to stand trial over a fatal crash.]"
+        "A lorry driver was jailed for six years on Friday. Police found that he had been using "
+        "his phone. [A lorry crashed on the ring road last May, killing a cyclist.]"
     )
     views, sign_count = ("line", "mentions"), 4
     marked_as, softening, least_chance = ("discontinuity",), 0.7, 0.7

@@ -23,7 +23,7 @@ class Unintroduced(Kind):
     name, title, part = "unintroduced", "Not introduced", "order"
     finds = "a person, thing or event that is treated as known, though it was never introduced"
     example = (
-        "A young baker runs a small shop by the harbour. One winter, her old oven breaks down. "
+        "Nora runs a small bakery by the harbour. One winter, her old oven breaks down. "
         "She asks [Hendricks] to lend her the money for a new one."
     )
     views = ("words", "line", "mention")
