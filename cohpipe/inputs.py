@@ -25,7 +25,7 @@ SUBWORD = Axis("subword_mask", "subword_counts")
 class Input:
     """A field of a step's record, of shape [rows, width]."""
 
-    step: str
+    step: str  # "" if the head computes it
     axis: Axis | None  # None: one row for each document
     # None: that of the encoder's states. "words": that of the word vectors. 0: no such axis.
     width: int | Literal["words"] | None
@@ -52,12 +52,14 @@ INPUTS = {
     "word_counts": Input("words", SENTENCE, 0, "int32", "never"),
     "subwords": Input("encode", SUBWORD, None, "float16", "by protocol", field="states"),
     "subword_counts": Input("encode", SENTENCE, 0, "int32", "never", field="lengths"),
+    "own_sentences": Input("", SENTENCE, 0, "float32", "always"),  # the head declares their widths
+    "own_document": Input("", None, 0, "float32", "always"),
 }
 
 
 def steps_of(inputs: Iterable[str]) -> tuple[str, ...]:
     """The steps that store these inputs."""
-    return tuple(dict.fromkeys(INPUTS[name].step for name in inputs))
+    return tuple(dict.fromkeys(INPUTS[name].step for name in inputs if INPUTS[name].step))
 
 
 def width_of(name: str, states: int, words: int = 0) -> int:

@@ -127,8 +127,9 @@ def dataset(
     corpus. `cohpipe.collate` pads items into a batch.
     """
     inputs = [inputs] if isinstance(inputs, str) else inputs
-    for name in set(inputs) - set(INPUTS):
-        raise CohpipeError(f'There is no input "{name}". {suggest(name, INPUTS)}')
+    cached = [name for name, each in INPUTS.items() if each.step]
+    for name in set(inputs) - set(cached):
+        raise CohpipeError(f'There is no input "{name}" in the cache. {suggest(name, cached)}')
     request = to_request(corpus, labels, options)
     read, steps = request.read(), steps_of(inputs) or ("pool",)
     plan = request.plan(wanted=steps, corpus=read)

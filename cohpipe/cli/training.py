@@ -1,11 +1,11 @@
-"""train, finetune and shuffle-test."""
+"""train, finetune and shuffle-test, and checking a head for them."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cohpipe.api.options import listed
+from cohpipe.api.options import listed, parse
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import show, skipped_lines
@@ -63,6 +63,23 @@ def shuffle_test(**given: Any) -> None:
     _train("shuffle-test", **given)
 
 
+@click.command("check-head")
+@click.argument("head", metavar="MODULE:CLASS")
+@click.option("--protocol", metavar="NAME|TOML", help="paper, compact or your own.")
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE")
+@options.json_flag
+def check_head(head: str, protocol: str | None, settings: Sequence[str], as_json: bool) -> None:
+    """Test a head of your own on made-up documents. Exits with 1 if it fails."""
+    from cohpipe.api.check_head import check_head as examine
+
+    checks = examine(head, protocol, parse({"settings": settings}).settings)
+    passed = all(each.status != "failed" for each in checks)
+    lines = (f"{each.status:8}{each.name:15}{each.detail}".rstrip() for each in checks)
+    found = {"head": head, "passed": passed, "checks": [vars(each) for each in checks]}
+    show(as_json, found, "\n".join(lines))
+    click.get_current_context().exit(0 if passed else 1)
+
+
 def _train(
     kind: "Kind", request: Request, as_json: bool, traits: Sequence[str] | None = None, **given: Any
 ) -> None:
@@ -91,4 +108,4 @@ def _train(
     show(as_json, result, text)
 
 
-COMMANDS = (train, finetune, shuffle_test)
+COMMANDS = (train, finetune, shuffle_test, check_head)

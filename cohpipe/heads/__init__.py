@@ -12,8 +12,9 @@ from cohpipe.settings.protocol import Protocol
 if TYPE_CHECKING:
     from cohpipe.heads.base import Batch, Head
     from cohpipe.heads.objective import Objective
+    from cohpipe.heads.own_inputs import OwnInput
 
-__all__ = ["Batch", "Head", "Objective", "Protocol", "number"]
+__all__ = ["Batch", "Head", "Objective", "OwnInput", "Protocol", "number"]
 
 
 def __getattr__(name: str) -> object:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from cohpipe.errors import CohpipeError
 from cohpipe.heads.objective import Objective
+from cohpipe.heads.own_inputs import OwnInput
 from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import NoSettings, updated
 from cohpipe.settings.protocol import Protocol
@@ -37,6 +38,8 @@ class Batch:
     subwords: Tensor  # [batch, subwords, width], the encoder's states
     subword_mask: Tensor  # [batch, subwords], comes with subwords
     subword_counts: Tensor  # [batch, sentences], as word_counts
+    own_sentences: Tensor  # [batch, sentences, its width], comes with sentence_mask
+    own_document: Tensor  # [batch, its width]
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
         vars(self).update(tensors)
@@ -58,6 +61,8 @@ class Head(nn.Module):
     start_extras: ClassVar[tuple[str, ...]] = ()  # more inputs for it, of a few columns each
     stackable: ClassVar[bool] = True  # false if shapes depend on values, or for recurrent layers
     longest: ClassVar[float] = math.inf  # sentences in a text, and words in a sentence
+    own_sentences: ClassVar[OwnInput | None] = None  # how to compute the inputs of these names
+    own_document: ClassVar[OwnInput | None] = None
 
     # A dataclass of the head's own settings, each with a default. `settings` holds their values.
     Settings: ClassVar[type[Any]] = NoSettings

@@ -1,12 +1,13 @@
 """A head with what is fitted in closed form around it: scalers and the linear start."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
 
 from cohpipe.heads.base import Batch, Head
 from cohpipe.heads.objective import Objective, wrong_shape
+from cohpipe.heads.own_inputs import OwnInput
 from cohpipe.inputs import INPUTS, counts_of, width_of
 from cohpipe.settings.protocol import Protocol
 
@@ -23,6 +24,11 @@ def model_inputs(head: type[Head], protocol: Protocol) -> tuple[str, ...]:
     return tuple(
         dict.fromkeys([*head.inputs, *counts_of(head.inputs), *start_inputs(head, protocol)])
     )
+
+
+def own_inputs(head: type[Head], inputs: Iterable[str]) -> dict[str, OwnInput]:
+    """Those of the inputs that the head computes itself."""
+    return {name: getattr(head, name) for name in inputs if not INPUTS[name].step}
 
 
 class Model(nn.Module):
@@ -61,6 +67,8 @@ class Model(nn.Module):
         scalings = ("always", "by protocol") if protocol.standardise else ("always",)
         self.scaled = [name for name in head.inputs if INPUTS[name].scaled in scalings]
         widths = {name: width_of(name, width, word_width) for name in self.inputs}
+        widths |= {name: own.width for name, own in own_inputs(head, self.inputs).items()}
+        self.widths = widths
         for name in self.scaled:
             self.register_buffer(f"{name}_gain", torch.ones(widths[name]))
             self.register_buffer(f"{name}_shift", torch.zeros(widths[name]))

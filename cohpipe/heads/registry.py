@@ -8,6 +8,8 @@ from pathlib import Path
 from cohpipe.errors import CohpipeError, suggest
 from cohpipe.files import checksum
 from cohpipe.heads.base import Head
+from cohpipe.heads.model import own_inputs
+from cohpipe.heads.own_inputs import OwnInput
 from cohpipe.heads.shipped import HEADS
 from cohpipe.inputs import INPUTS
 from cohpipe.settings.fields import check_declared
@@ -38,7 +40,8 @@ def find_head(name: str) -> type[Head]:
     if not head.inputs or not set(head.inputs) <= set(INPUTS):
         raise CohpipeError(
             f"--head {name} declares inputs = {head.inputs!r}. "
-            f"Give a tuple of one or more of: {', '.join(INPUTS)}."
+            f"Give a tuple of one or more of: {', '.join(INPUTS)}. "
+            "The last two are for inputs that you compute yourself."
         )
     wholes = [each for each in INPUTS if not INPUTS[each].axis]
     if not {head.start, *head.start_extras} <= set(wholes):
@@ -46,6 +49,12 @@ def find_head(name: str) -> type[Head]:
             f"--head {name} declares start = {head.start!r} and start_extras = "
             f"{head.start_extras!r}. The linear start can read: {', '.join(wholes)}."
         )
+    for each, own in own_inputs(head, [*head.inputs, head.start, *head.start_extras]).items():
+        if not (isinstance(own, OwnInput) and isinstance(own.width, int) and own.width > 0):
+            raise CohpipeError(
+                f"--head {name} reads {each}, and does not say how to compute it. Add "
+                f"`{each} = OwnInput(function, width)` to the class, with a width of 1 or more."
+            )
     for protocol in head.protocol_defaults.keys() - shipped("train"):
         raise CohpipeError(
             f'--head {name} has protocol_defaults for "{protocol}", which is no shipped protocol. '

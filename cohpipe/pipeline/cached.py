@@ -12,7 +12,10 @@ from torch.utils.data import Dataset
 from cohpipe.features.pooling import members
 from cohpipe.features.sources import BATCH_POSITIONS, Loaded, Source, Streamed, pass_positions
 from cohpipe.hardware import free_memory
+from cohpipe.heads.base import Head
+from cohpipe.heads.model import own_inputs
 from cohpipe.inputs import INPUTS, SENTENCE, counts_of, field_of, steps_of
+from cohpipe.pipeline.computed import computed
 from cohpipe.pipeline.items import Item
 from cohpipe.pipeline.plan import Plan, item_key
 from cohpipe.pipeline.steps import STEPS
@@ -22,20 +25,34 @@ from cohpipe.store.formats import Extent, Record
 MEMORY_SHARE = 0.4  # of what is free; the rest is for the models and other workers
 
 
-class CachedInputs(Dataset[dict[str, Tensor]]):
-    """Each document's inputs, read from checksummed shards when asked for."""
+class _Held:
+    """An array in memory, in the place of an `Extent`."""
 
-    def __init__(self, plan: Plan, items: Sequence[Item], inputs: Collection[str]) -> None:
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.shape, self.dtype, self.bytes = values.shape, values.dtype, values.nbytes
+        self.read = values.copy
+
+
+class CachedInputs(Dataset[dict[str, Tensor]]):
+    """Each document's inputs, read from checksummed shards when asked for. `head` computes
+    those that are its own."""
+
+    def __init__(
+        self, plan: Plan, items: Sequence[Item], inputs: Collection[str], head: type[Head] = Head
+    ) -> None:
         stores, inputs = plan.open_stores(), [*inputs, *counts_of(inputs)]
         self._orders = [item.order for item in items]
-        self._extents: dict[str, list[Extent]] = {}
+        self._extents: dict[str, list[Extent | _Held]] = {
+            name: [*map(_Held, computed(plan, tuple(items), name, own))]
+            for name, own in own_inputs(head, inputs).items()
+        }
         self.sentences = np.zeros(len(items), dtype=np.int64)
         for step in steps_of(inputs):
             stores[step].refresh()
             own = [name for name in inputs if INPUTS[name].step == step]
             keys = [item_key(item, step) for item in items]
             found = stores[step].locate(keys, {*map(field_of, own)})
-            self._extents |= {name: found[field_of(name)] for name in own}
+            self._extents |= {name: [*found[field_of(name)]] for name in own}
             self.sentences = np.maximum(
                 self.sentences, [stores[step].count(key, "sentences") for key in keys]
             )
@@ -93,8 +110,8 @@ class CachedInputs(Dataset[dict[str, Tensor]]):
 
 def _in_order(name: str, document: Record, order: list[int]) -> NDArray[Any]:
     """An input's rows once the sentences stand in this order, unless its step has seen to that."""
-    axis, values = INPUTS[name].axis, document[name]
-    if axis is None or STEPS[INPUTS[name].step].ordered:
+    axis, step, values = INPUTS[name].axis, INPUTS[name].step, document[name]
+    if axis is None or not step or STEPS[step].ordered:
         return values
     if not axis.counts:
         return values[order]

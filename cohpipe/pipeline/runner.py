@@ -83,7 +83,7 @@ class OpenChunk:
     def features(self, items: Sequence[Item], inputs: Sequence[str] = ()) -> list[Record]:
         """Each item's pooled record, joined by those of the `inputs` that other steps store."""
         records = [dict(record) for record in self.get("pool", items)]
-        for name in inputs:
+        for name in (name for name in inputs if INPUTS[name].step):
             for record, stored in zip(records, self.get(INPUTS[name].step, items), strict=True):
                 record[name] = stored[field_of(name)]
         return list(records)

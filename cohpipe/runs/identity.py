@@ -37,6 +37,7 @@ class Data:
     watch_test: bool = False
     start: str = ""  # the identity of the run that it starts from
     fold_by: Sequence[str | None] = ()  # for each row
+    own_inputs: Sequence[str] = ()  # hashes of the values that the head computes itself
 
 
 def identity(record: RunRecord, data: Data) -> str:
@@ -46,7 +47,7 @@ def identity(record: RunRecord, data: Data) -> str:
         "identity": "",
         "protocol": _counted(record.protocol, _FIRST_OF_PROTOCOL, unused),
     }
-    later = [data.fold_by] if any(data.fold_by) else []
+    later = [each for each in (data.fold_by, data.own_inputs) if any(each)]
     return fingerprint(
         [VERSION, settings, data.rows, data.folds, data.watch_test, data.start, *later]
     )

@@ -70,7 +70,8 @@ class Norms:
         return bool(self.closeness(sentences) < self.least_closeness[0])
 
     def to_bytes(self) -> bytes:
-        return save({k: np.ascontiguousarray(v, np.float32) for k, v in vars(self).items()})
+        stored = {k: np.ascontiguousarray(v, np.float32) for k, v in vars(self).items()}
+        return save({**stored, "axes": stored["axes"].astype(np.float16)})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Norms":

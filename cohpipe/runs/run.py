@@ -214,9 +214,9 @@ class Run:
         return models[:1] if self.record.kind == "finetune" else models
 
     def weights(self, group: str, fold: int, seed: int) -> dict[str, "Tensor"]:
-        from safetensors.torch import load
+        from cohpipe.runs.packing import unpack
 
-        return load(self._read(model_file(self.record.groups.index(group), fold, seed)))
+        return unpack(model_file(self.record.groups.index(group), fold, seed), self._read)
 
     def _is_one_run(self) -> bool:
         """Whether the result, which has the checksums of all other files, is the record's."""

@@ -11,13 +11,11 @@ from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.metrics import rescaling
 from cohpipe.features.sources import Loaded, apply_in_batches
 from cohpipe.heads.base import Head
-from cohpipe.heads.model import Model
-from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.heads.shipped import HEADS
 from cohpipe.runs.grades import stretches
+from cohpipe.runs.models import OF_THE_ENCODER, fitting_head, stored_model
 from cohpipe.runs.run import Run
 from cohpipe.scoring.prediction import Prediction
-from cohpipe.seeding import own_generator
 from cohpipe.store.formats import Record
 
 
@@ -39,12 +37,7 @@ def head_of(run: Run, named: str | None) -> type[Head]:
             f"{run.folder} was trained with the head {record.head}, which is code from outside "
             f"cohpipe. If you trust that code, name it yourself: --head {record.head}"
         )
-    if source_hash(named) != record.head_source:
-        raise CohpipeError(
-            f"The source of {named} is not the one that {run.folder} was trained with. "
-            "Restore that version of the file, or train again."
-        )
-    return find_head(named)
+    return fitting_head(run, named)
 
 
 def table_of(records: Sequence[Record], inputs: Sequence[str], device: str) -> Loaded:
@@ -60,20 +53,8 @@ class Ensemble:
         self.tuned: dict[str, torch.Tensor] = {}  # a fine-tuned model's encoder layers
         for fold, seed in choice.models:
             weights = run.weights(choice.group, fold, seed)
-            self.tuned = {k: weights.pop(k) for k in list(weights) if k.startswith("encoder.")}
-            with own_generator():
-                model = Model(
-                    head,
-                    record.width,
-                    record.outputs,
-                    record.protocol,
-                    record.word_width,
-                    record.traits,
-                    record.trait,
-                    record.unordered,
-                )
-            model.load_state_dict(weights)
-            self.models.append(model.to(device).eval())
+            self.tuned = {k: v for k, v in weights.items() if k.startswith(OF_THE_ENCODER)}
+            self.models.append(stored_model(head, record, weights).to(device))
         if record.task == "regression":
             self._rescaling = _rescaling(run, choice)
             self._stretches = stretches(run, choice.group, choice.models)

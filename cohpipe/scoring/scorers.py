@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 import torch
@@ -14,12 +14,13 @@ from cohpipe.encoding.encoder import Encoder
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.consistency import pooled_theta
 from cohpipe.evaluation.explanation import Explanation
-from cohpipe.heads.model import model_inputs
+from cohpipe.heads.model import model_inputs, own_inputs
 from cohpipe.inputs import steps_of
 from cohpipe.pipeline.plan import Plan, other_files
 from cohpipe.pipeline.runner import Pipeline
 from cohpipe.ready.weights import scorer_for
 from cohpipe.runs.copies import copy_key
+from cohpipe.runs.packing import CHANGE
 from cohpipe.runs.run import Run
 from cohpipe.runs.verdict import RunVerdict, verdict_of
 from cohpipe.scoring.ensemble import Choice, Ensemble, head_of
@@ -65,6 +66,7 @@ class RunScorer:
         self._ensembles: dict[Choice, Ensemble] = {}
         self._learnt: dict[Choice, set[str]] = {}
         self._encoder_of: Choice | None = None
+        self._untuned: dict[str, torch.Tensor] = {}
 
     @cached_property
     def verdict(self) -> RunVerdict:
@@ -92,7 +94,13 @@ class RunScorer:
         return [with_faults(each, reading) if each.sentences else each for each, reading in pairs]
 
     def read(self, documents: Sequence[Document]) -> Iterator[list[ReadDocument]]:
-        return read_chunks(self.pipeline, documents, ["pool"], self._inputs)
+        computed = own_inputs(self._head, self._inputs)
+        for chunk in read_chunks(self.pipeline, documents, ["pool"], self._inputs):
+            for each, (name, own) in product(chunk, computed.items()):
+                if each.pooled and each.prose:
+                    text, where = each.document.text, each.document.where
+                    each.pooled[name] = own.rows(name, text, each.prose.sentences, where)
+            yield chunk
 
     def _choose(self, documents: Sequence[Document], fold: int | None) -> list[Choice | None]:
         """Each document's models, which depend on its group and never on its text."""
@@ -185,9 +193,15 @@ class RunScorer:
             recipe = replace(self._plan.recipe, precision=protocol.train_precision)
             encoder = Encoder(recipe, self._device, trainable=protocol.unfreeze > 0)
             self.pipeline = Pipeline(self._plan, self._device, write=False, encoder=encoder)
+            top = encoder.top_parameters(protocol.unfreeze)
+            self._untuned = {name: each.detach().cpu().clone() for name, each in top.items()}
         with torch.no_grad():
             for name, parameter in self.pipeline.encoder.top_parameters(protocol.unfreeze).items():
-                parameter.copy_(weights[name])
+                # Before format 3, a run held the tuned parameters themselves.
+                whole = weights.get(name)
+                parameter.copy_(
+                    self._untuned[name] + weights[CHANGE + name] if whole is None else whole
+                )
         self._encoder_of = choice
 
     def _with_theta(

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.torch import save
 from torch import Tensor
 
 from cohpipe.errors import CohpipeError
+from cohpipe.heads.registry import find_head
 from cohpipe.pipeline.plan import Plan
+from cohpipe.runs.models import behaviour, stored_model
 from cohpipe.runs.norms import Norms
+from cohpipe.runs.packing import Stored, pack, values_of
 from cohpipe.runs.run import model_file, norms_file
 from cohpipe.runs.writer import RunWriter
 from cohpipe.training.examples import Readout
@@ -51,7 +53,7 @@ class Results:
         self._bundle, self._writer, self.readout = bundle, writer, readout
         self._group = writer.record.groups.index(bundle.group.name)
         self._key = {"group": bundle.group.name, "fold": bundle.fold.number}
-        self._content: dict[str, list[Any]] = {
+        self._content: dict[str, Any] = {
             name: [] for name in ("predictions", "baselines", "curves", "models")
         }
         self._files: dict[str, bytes] = {}
@@ -64,13 +66,9 @@ class Results:
         self._files[norms_file(self._group)] = norms.to_bytes()
 
     def add_model(
-        self,
-        seed: int,
-        outputs: Mapping[str, Tensor],
-        history: History,
-        buffers: Mapping[str, Tensor],
+        self, seed: int, outputs: Mapping[str, Tensor], history: History, state: Stored
     ) -> None:
-        """`outputs` has every trait's, by part. `buffers` make the model this trait's alone."""
+        """`outputs` has every trait's, by part. `state` is that of this trait's model alone."""
         record = self._writer.record
         for part, every in outputs.items():
             own = every[..., self.readout.columns]
@@ -99,8 +97,10 @@ class Results:
         if record.protocol.keep == "all" or seed == record.protocol.first_seed:
             model = (self._group, self._bundle.fold.number, seed)
             self._content["models"].append(model)
-            state = {**history.state, **buffers}
-            self._files[model_file(*model)] = save({k: v.contiguous() for k, v in state.items()})
+            self._files |= pack(model_file(*model), state)
+            if record.head_source and model == (0, 0, record.protocol.first_seed):
+                stored = stored_model(find_head(record.head), record, values_of(state))
+                self._content["behaviour"] = behaviour(stored)
 
     def write(self, parameters: int, seconds: float) -> None:
         content = {**self._content, "parameters": parameters, "seconds": seconds}

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from cohpipe.corpora.corpus import Corpus
 from cohpipe.evaluation.metrics import Target
-from cohpipe.files import fingerprint
+from cohpipe.files import checksum, fingerprint
 from cohpipe.hardware import fastest_precision
-from cohpipe.heads.model import model_inputs
+from cohpipe.heads.model import model_inputs, own_inputs
 from cohpipe.heads.registry import find_head, source_hash
 from cohpipe.inputs import steps_of
 from cohpipe.pipeline.cached import CachedInputs
+from cohpipe.pipeline.computed import computed
 from cohpipe.pipeline.plan import Plan
 from cohpipe.runs.identity import Data, identity, trait_identity
 from cohpipe.runs.record import Kind, RunRecord
@@ -113,7 +114,16 @@ class Experiment:
             self.watch_test,
             check_start(self.start_from, record, corpus, groups) if self.start_from else "",
             [each.fold_by for each in corpus.documents],
+            self._own_inputs(groups),
         )
+
+    def _own_inputs(self, groups: Sequence[Group]) -> list[str]:
+        head = find_head(self.head)
+        return [
+            checksum(b"".join(rows.tobytes() for rows in computed(self.plan, group.items, *own)))
+            for own in own_inputs(head, model_inputs(head, self.protocol)).items()
+            for group in groups
+        ]
 
     def _unordered(self, targets: Sequence[Target]) -> tuple[int, ...]:
         """Empty where it would change no result, so that such a run keeps its identity."""

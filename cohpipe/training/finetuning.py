@@ -17,6 +17,7 @@ from cohpipe.features.document import pool_document
 from cohpipe.features.pooling import as_stored
 from cohpipe.features.sources import Streamed
 from cohpipe.files import checksum
+from cohpipe.heads.base import Head
 from cohpipe.inputs import INPUTS
 from cohpipe.pipeline.cached import CachedInputs
 from cohpipe.pipeline.items import Item, chunks
@@ -24,6 +25,7 @@ from cohpipe.pipeline.plan import Plan
 from cohpipe.pipeline.runner import Pipeline
 from cohpipe.pipeline.steps.pool import laid_out
 from cohpipe.progress import log
+from cohpipe.runs.models import fitting_head
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
 from cohpipe.runs.writer import RunWriter
@@ -52,6 +54,8 @@ def check_start(folder: Path, ours: RunRecord, corpus: Corpus, groups: Sequence[
             f"--from {folder} differs in its {name}: {there[name]} there, {here[name]} here. "
             "Give the flags with which it was trained."
         )
+    if ours.head_source:
+        fitting_head(run, ours.head)
     rows, documents = run.folds, corpus.documents
     keys, labels = (run.documents[name][rows["document"]] for name in ("key", "label"))
     stored = set(zip(rows["group"], rows["fold"], rows["part"], keys, labels, strict=True))
@@ -74,7 +78,6 @@ def check_start(folder: Path, ours: RunRecord, corpus: Corpus, groups: Sequence[
 def _model_shape(record: RunRecord) -> dict[str, object]:
     return {
         "head": record.head,
-        "head's source": record.head_source,
         "rules": record.recipe.rules,
         "cached features": record.keys["pool"],
         "classes": record.classes,
@@ -84,7 +87,12 @@ def _model_shape(record: RunRecord) -> dict[str, object]:
 
 
 def tuned_source(
-    plan: Plan, items: Sequence[Item], inputs: Sequence[str], protocol: Protocol, device: str
+    plan: Plan,
+    items: Sequence[Item],
+    inputs: Sequence[str],
+    protocol: Protocol,
+    device: str,
+    head: type[Head] = Head,
 ) -> tuple[Streamed, dict[str, Tensor]]:
     """The source and the encoder's unfrozen parameters. Splits and parses come from the cache.
 
@@ -106,7 +114,7 @@ def tuned_source(
             sentences.append(subwords.sentences)
             layouts.append(layout)
     # The encoder renews the pooled inputs and the subwords' states. The cache has the rest.
-    cached = CachedInputs(plan, items, [n for n in inputs if INPUTS[n].step != "pool"])
+    cached = CachedInputs(plan, items, [n for n in inputs if INPUTS[n].step != "pool"], head)
 
     def produce(rows: list[int]) -> list[dict[str, Tensor]]:
         documents = []

@@ -81,6 +81,7 @@ def _finish(
         "models": [model for bundle in bundles for model in bundle["models"]],
         "parameters": bundles[0]["parameters"],
         "training_seconds": sum(bundle["seconds"] for bundle in bundles),
+        **({"behaviour": bundles[0]["behaviour"]} if "behaviour" in bundles[0] else {}),
     }
     writer.finish(tables, {k: v for bundle in bundles for k, v in bundle["files"].items()}, result)
 

@@ -71,11 +71,6 @@ class Loop:
                     history.best, history.state = epoch, state(m)
             after_epoch()
 
-    def rewind(self, histories: Sequence[History]) -> None:
-        """Put each member back to its best epoch for one trait."""
-        for at, history in enumerate(histories):
-            self.members.load(at, history.state)
-
     def train_epoch(self, train: Examples, epoch: int) -> list[float]:
         """One pass; gives each member's mean loss."""
         # Seeded here, so that a resumed run draws the same dropout masks.

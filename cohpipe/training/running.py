@@ -9,6 +9,7 @@ from cohpipe.corpora.notices import counted
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution, run_tasks
 from cohpipe.hardware import free_memory, resolve_device
+from cohpipe.pipeline.computed import computed
 from cohpipe.pipeline.items import Item, chunks
 from cohpipe.pipeline.offline import Preprocessed, fill_cache, prose_words
 from cohpipe.progress import log, progress
@@ -58,6 +59,7 @@ def run_experiment(
     if copies := grouping.left_out(experiment.corpus, groups):
         log.warning("%s %s.", counted(len(copies), "text"), copies[0].reason)
         skipped += copies
+    computed.cache_clear()
     folder, identity, records = experiment.place(groups, out, runs)
     if not (folder / RECORD).exists():  # a run that cannot train must not take the folder
         local = execution.executor == "local"
@@ -80,6 +82,7 @@ def run_experiment(
                     advance(1)
         finally:
             load_features.cache_clear()
+            computed.cache_clear()
         finish_run(writers, experiment.corpus, plan, groups, bundles)
     finished = all(writer.finished for writer in writers)
     if not finished and execution.shard is None:

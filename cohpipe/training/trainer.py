@@ -13,6 +13,7 @@ from torch import Tensor
 from cohpipe.errors import CohpipeError
 from cohpipe.features.sources import Source, slices
 from cohpipe.hardware import cores
+from cohpipe.heads.base import Head
 from cohpipe.heads.model import Model, model_inputs, start_inputs
 from cohpipe.heads.registry import find_head
 from cohpipe.heads.tree_transformer import QUERY_BLOCK
@@ -21,6 +22,7 @@ from cohpipe.pipeline.cached import CachedInputs
 from cohpipe.pipeline.items import Item
 from cohpipe.pipeline.plan import Plan
 from cohpipe.progress import log, size
+from cohpipe.runs.models import put_weights
 from cohpipe.runs.norms import Norms
 from cohpipe.runs.record import RunRecord
 from cohpipe.runs.run import Run
@@ -30,6 +32,7 @@ from cohpipe.training.closed_form import BASELINE_INPUTS, ClosedForm
 from cohpipe.training.finetuning import load_checkpoint, save_checkpoint, tuned_source
 from cohpipe.training.loop import History, Loop
 from cohpipe.training.members import Members
+from cohpipe.training.rounding import round_members
 
 STACKED_PARAMETERS = 2_000_000  # a CPU is kept busy by one larger model, so stacking gains nothing
 BYTES_FOR_A_PARAMETER = 24  # itself, its gradient, Adam's two moments, and two copies
@@ -79,12 +82,16 @@ def _new_model(record: RunRecord) -> Model:
 
 @lru_cache(maxsize=1)
 def load_features(
-    plan: Plan, items: tuple[Item, ...], inputs: tuple[str, ...], device: str
+    plan: Plan,
+    items: tuple[Item, ...],
+    inputs: tuple[str, ...],
+    device: str,
+    head: type[Head] = Head,
 ) -> tuple[Source, dict[str, Tensor]]:
     """A group's inputs, and on the CPU those with one row for each document."""
     whole = [name for name in dict.fromkeys([*inputs, *BASELINE_INPUTS]) if not INPUTS[name].axis]
-    wholes = CachedInputs(plan, items, whole).joined("cpu")
-    return CachedInputs(plan, items, inputs).source(device), wholes
+    wholes = CachedInputs(plan, items, whole, head).joined("cpu")
+    return CachedInputs(plan, items, inputs, head).source(device), wholes
 
 
 class _Trainer:
@@ -94,7 +101,7 @@ class _Trainer:
         self._protocol, self._head = record.protocol, find_head(record.head)
         self._inputs = model_inputs(self._head, record.protocol)
         self._source, self._wholes = load_features(
-            bundle.plan, bundle.group.items, self._inputs, device
+            bundle.plan, bundle.group.items, self._inputs, device, self._head
         )
         self._parts = {k: bundle.group.examples.of(v) for k, v in bundle.fold.parts.items()}
         start = start_inputs(self._head, record.protocol)
@@ -159,7 +166,7 @@ class _Trainer:
             earlier = Run(bundle.start_from)
             own = [s for fold, s in earlier.kept(bundle.group.name) if fold == bundle.fold.number]
             chosen = seed if seed in own else own[0]
-            model.load_state_dict(earlier.weights(bundle.group.name, bundle.fold.number, chosen))
+            put_weights(model, earlier.weights(bundle.group.name, bundle.fold.number, chosen))
         return model
 
     def _training_inputs(self) -> Iterator[dict[str, Tensor]]:
@@ -176,9 +183,10 @@ class _Trainer:
         source, tuned = self._source, None
         if self._record.kind == "finetune":
             source, tuned = tuned_source(
-                bundle.plan, bundle.group.items, self._inputs, protocol, self._device
+                bundle.plan, bundle.group.items, self._inputs, protocol, self._device, self._head
             )
             self._parameters += sum(each.numel() for each in tuned.values())
+        untuned = {name: each.detach().cpu().clone() for name, each in (tuned or {}).items()}
         models = [self._model(seed, buffers) for seed in seeds]
         for model in models if not bundle.start_from else ():
             with torch.no_grad():
@@ -204,11 +212,13 @@ class _Trainer:
         watched = self._parts["test"] if bundle.watch_test else None
         loop.fit(self._parts["train"], self._parts["validation"], watched, histories, after_epoch)
         for results, own in zip(self._results, histories, strict=True):
-            loop.rewind(own)
-            outputs = {part: members.outputs(self._parts[part].rows) for part in HELD_OUT}
+            best, rows = [each.state for each in own], self._parts["validation"].rows
+            states, validated = round_members(members, best, untuned, rows)
+            outputs = {"validation": validated, "test": members.outputs(self._parts["test"].rows)}
             alone = self._closed.trait_buffers(results.readout)
             for member, (seed, history) in enumerate(zip(seeds, own, strict=True)):
-                results.add_model(seed, {k: v[member] for k, v in outputs.items()}, history, alone)
+                its = {part: each[member] for part, each in outputs.items()}
+                results.add_model(seed, its, history, {**states[member], **alone})
 
 
 @contextmanager

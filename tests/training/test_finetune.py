@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-import torch
-from transformers import AutoModel
 
 import cohpipe
 from cohpipe.runs.run import Run
@@ -31,13 +29,13 @@ def test_with_every_layer_frozen_it_equals_the_cached_head(flags):
 
 
 @pytest.mark.parametrize(("unfreeze", "layers"), [(1, {"1"}), (2, {"0", "1"})])
-def test_every_unfrozen_layer_changes_counted_down_from_the_one_read(flags, bert, unfreeze, layers):
+def test_every_unfrozen_layer_changes_counted_down_from_the_one_read(flags, unfreeze, layers):
     result = cli("finetune", *flags, *FAST, "--unfreeze", unfreeze)
-    weights, before = Run(result["run"]).weights("all", 0, 0), AutoModel.from_pretrained(bert)
-    tuned = {name: value for name, value in weights.items() if name.startswith("encoder.")}
-    assert {name.split(".")[1] for name in tuned} == layers
-    for name in (name for name in tuned if name.endswith("weight")):
-        assert not torch.equal(tuned[name], before.encoder.layer.state_dict()[name[8:]]), name
+    weights = Run(result["run"]).weights("all", 0, 0)
+    changes = {name: value for name, value in weights.items() if name.startswith("change.encoder.")}
+    assert {name.split(".")[2] for name in changes} == layers
+    for name in (name for name in changes if name.endswith("weight")):
+        assert 0 < changes[name].abs().max() < 0.01, name  # a few steps of at most 0.001
 
 
 def test_accumulation_and_checkpointing_change_nothing(flags):

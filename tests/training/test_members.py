@@ -36,7 +36,8 @@ def fit(seeds, head="entity", source=None, device="cpu", **settings):
     loop = Loop(stack, seeds, 0, [readout], protocol, "here")
     histories = [History() for _ in seeds]
     loop.fit(TRAIN, VALIDATION, None, [histories], lambda: None)
-    loop.rewind(histories)
+    for member, history in enumerate(histories):
+        stack.load(member, history.state)
     return histories, stack.outputs(VALIDATION.rows)
 
 
