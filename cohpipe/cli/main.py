@@ -14,6 +14,7 @@ import click
 from cohpipe.cli import (
     analyze,
     cache,
+    check,
     corpus,
     demo,
     doctor,
@@ -110,7 +111,8 @@ def cohpipe(quiet: bool) -> None:
     """Score how coherent a text is, and show why. Start with `cohpipe demo`."""
 
 
-for _module in (demo, doctor, corpus, training, experiments, scoring, fit, serve, analyze, cache):
+_MODULES = (demo, doctor, corpus, training, experiments, scoring, check, fit, serve, analyze, cache)
+for _module in _MODULES:
     for _command in _module.COMMANDS:
         cohpipe.add_command(_command)
 

@@ -111,6 +111,10 @@ class Passage:
         """Coherence lies between sentences, so it takes two of more than one word."""
         return sum(bool(_TWO_WORDS.search(text)) for text in self.texts) > 1
 
+    def name(self, at: int) -> str:
+        """What a message calls the line: its sentence's number, as people count."""
+        return f"sentence {self.lines[at].sentence + 1}"
+
     def signposts(self, at: int) -> bool:
         """Whether the line announces something, or says where its writer stands. Such a line
         speaks of the text rather than of its subject."""

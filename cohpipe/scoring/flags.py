@@ -58,12 +58,12 @@ def flags(prose: Prose, usual: Usual | None, pooled: Record | None = None) -> tu
         found.append("one sentence")
     if len(sentences) > 1 and 2 * len({each.casefold() for each in sentences}) <= len(sentences):
         found.append("mostly repeated sentences")
-    if not _is_english(prose.text):
+    if not is_english(prose.text):
         found.append("probably not English")
     return tuple(found)
 
 
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
     named = _NO_LANGUAGE.sub(" ", text[:_SAMPLE])
     words = re.findall(r"[^\W\d_]+", named.casefold())
     known = english_words("lexicon", names=False)

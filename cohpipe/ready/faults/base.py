@@ -103,7 +103,6 @@ def quoted(passage: Passage, suspect: Suspect) -> str:
 
 
 def named(passage: Passage, line: int, seen_from: int) -> str:
-    """An earlier line, by its sentence's number as people count."""
-    sentence = passage.lines[line].sentence
-    same = sentence == passage.lines[seen_from].sentence
-    return "an earlier clause" if same else f"sentence {sentence + 1}"
+    """What a message about one line calls an earlier one."""
+    same = passage.lines[line].sentence == passage.lines[seen_from].sentence
+    return "an earlier clause" if same else passage.name(line)

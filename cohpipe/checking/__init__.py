@@ -1,0 +1,1 @@
+"""Checking documents as a linter does: which files, which sections, and each fault's place."""
