@@ -16,7 +16,7 @@ import cohpipe  # before torch, whose threads it configures
 # isort: split
 import torch
 
-from benchmarks import encoding, epochs, waits
+from benchmarks import encoding, epochs, run_size, waits
 from benchmarks.timing import Figure, Setup, rounded
 from cohpipe.api.options import to_request
 from cohpipe.hardware import cores
@@ -26,10 +26,12 @@ PARTS = {
     "shared": ("the encode step on a shared machine", encoding.on_a_shared_machine),
     "score": ("scoring, from the shell", waits.scoring),
     "train": ("training, from the shell", waits.training),
+    "size": ("a run on disk", run_size.against_earlier),
     "epochs": ("an epoch, against one that encodes again", epochs.against_encoding),
     "cuda": ("a step on the GPU", epochs.on_a_gpu),
 }
-DEFAULT_PARTS = ["encode", "shared", "score", "train", *["cuda"] * torch.cuda.is_available()]
+DEFAULT_PARTS = ["encode", "shared", "score", "train", "size"]
+DEFAULT_PARTS += ["cuda"] * torch.cuda.is_available()
 
 
 def hardware() -> str:
