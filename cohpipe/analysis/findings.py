@@ -17,7 +17,7 @@ CHANGES = {
 _GAP = 0.1  # between two correlations or two kappas, before it is worth a remark
 _NAMED = 5
 
-Findings = Iterator[tuple[str, str]]  # the name of a table, and a sentence about it
+_Remarks = Iterator[tuple[str, str]]  # the name of a table, and a sentence about it
 
 
 def findings(analysis: Analysis) -> list[tuple[str, str]]:
@@ -25,13 +25,13 @@ def findings(analysis: Analysis) -> list[tuple[str, str]]:
     return [finding for check in checks for finding in check(analysis)]
 
 
-def _card(analysis: Analysis) -> Findings:
+def _card(analysis: Analysis) -> _Remarks:
     card = analysis.card
     yield from (("results", text) for text in analysis.warnings)
     yield from (("levels", text) for text in (card.grading.warnings if card.grading else ()))
 
 
-def _correlations(analysis: Analysis) -> Findings:
+def _correlations(analysis: Analysis) -> _Remarks:
     plain: dict[str, float] = {}  # each panel's first row accounts for nothing
     for row in analysis.tables["partial_correlations"]:
         plain.setdefault(row["group"], row["correlation"])
@@ -49,7 +49,7 @@ def _correlations(analysis: Analysis) -> Findings:
         yield "correlations", f"The score follows {row['variable']} {how}{figures}."
 
 
-def _probes(analysis: Analysis) -> Findings:
+def _probes(analysis: Analysis) -> _Remarks:
     should_drop = analysis.about["on_a_scale"] or analysis.about["task"] == "ranking"
     for row in analysis.tables["probes"]:
         if should_drop and row["shift_high"] >= 0:
@@ -62,7 +62,7 @@ def _probes(analysis: Analysis) -> Findings:
             yield "probes", text
 
 
-def _subgroups(analysis: Analysis) -> Findings:
+def _subgroups(analysis: Analysis) -> _Remarks:
     rows = [row for row in analysis.tables["subgroups"] if row.get("notable") and not row["small"]]
     for row in sorted(rows, key=lambda row: -abs(row["smd"]))[:_NAMED]:
         as_given = is_notable(row["smd"], row["smd_low"], row["smd_high"])
@@ -77,7 +77,7 @@ def _subgroups(analysis: Analysis) -> Findings:
         yield "subgroups", f"More subgroups are marked: {len(rows)} in all."
 
 
-def _raters(analysis: Analysis) -> Findings:
+def _raters(analysis: Analysis) -> _Remarks:
     for raters, model in pairwise(analysis.tables["raters"]):
         if model["prmse"] is not None and model["qwk"] < raters["qwk"] - _GAP:
             text = (

@@ -20,15 +20,11 @@ from cohpipe.progress import log, progress
 from cohpipe.runs.run import Run
 from cohpipe.store.formats import Record
 from cohpipe.text.prose import Prose
+from cohpipe.text.words import PERSONAL_PRONOUNS
 
 FOCUS_KINDS = PAIR, SUBWORD, SENTENCE = "pair", "subword", "sentence"
 ALL = "all"
 RANKS = 20
-_PERSONS = (
-    "i me my mine myself we us our ours ourselves you your yours yourself yourselves",
-    "he him his himself she her hers herself it its itself they them their theirs themselves",
-)
-PRONOUNS = frozenset(" ".join(_PERSONS).split())
 
 
 @dataclass(frozen=True)
@@ -152,7 +148,7 @@ def most_frequent(counts: Counter[str], most: int) -> list[tuple[str, int, float
 
 def pronoun_share(counts: Counter[str]) -> float:
     """Of personal, possessive and reflexive pronouns that stand alone; NaN if there is nothing."""
-    return sum(counts[word] for word in PRONOUNS) / counts.total() if counts else float("nan")
+    return sum(counts[word] for word in PERSONAL_PRONOUNS) / counts.total() if counts else nan
 
 
 def _document_foci(prose: Prose, pooled: Record) -> DocumentFoci:

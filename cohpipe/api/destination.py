@@ -11,18 +11,11 @@ from cohpipe.corpora.read import known_name
 from cohpipe.errors import CohpipeError
 from cohpipe.files import check_writable
 from cohpipe.runs.run import METRICS, RECORD, RESULT, open_runs
+from cohpipe.settings.recipe import PATHS
 from cohpipe.store.step_store import DESCRIPTION
 
 _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "norms", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
-_MODELS = (
-    "encoder",
-    "splitter_model",
-    "parser_model",
-    "coreference_model",
-    "scorer",
-    "word_vectors",
-)
 
 
 def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
@@ -70,8 +63,8 @@ def _keeper(place: Path) -> str | None:
 def _inputs(request: Request, run: Path | None) -> Iterator[tuple[tuple[int, int], str]]:
     """Each file that the command may read, known by its inode, as it can have many names."""
     recipe = open_runs(run)[0].record.recipe if run else request.load_recipe()
-    settled = [getattr(recipe, name) for name in _MODELS]
-    models = [*settled, *map(request.settings.get, _MODELS)]  # a run's models may have moved
+    settled = [getattr(recipe, name) for name in PATHS]
+    models = [*settled, *map(request.settings.get, PATHS)]  # a run's models may have moved
     for what, places in (
         ("a file of a model", models),
         ("the recipe", [request.recipe]),

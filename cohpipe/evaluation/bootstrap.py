@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohpipe.errors import CohpipeError
-from cohpipe.evaluation.metrics import Floats, metric_names
-from cohpipe.evaluation.moments import from_sums, row_terms
+from cohpipe.evaluation.metrics import Floats, from_sums, metric_names, row_terms
 from cohpipe.evaluation.outcomes import Indices, Outcomes, defined_mean
 
 _WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory, whatever the corpus and the resamples

@@ -1,4 +1,8 @@
-"""Metrics as plain functions on arrays. An undefined figure is NaN."""
+"""Metrics as plain functions on arrays. An undefined figure is NaN.
+
+Each is a function of weighted sums, so that a resample costs one matrix product: `row_terms` gives
+what each row adds to the sums, and `from_sums` turns those into the metric.
+"""
 
 from dataclasses import dataclass
 from math import nan
@@ -12,6 +16,7 @@ from cohpipe.scale import Scale
 Floats: TypeAlias = NDArray[np.float64]
 
 TIE = 1e-5  # two scores this close are the same score
+_NO_VARIANCE = 1e-10  # what cancellation can leave of a variance of zero
 
 
 @dataclass(frozen=True)
@@ -45,23 +50,14 @@ def measure(target: Target, labels: ArrayLike, predictions: ArrayLike) -> dict[s
     the prediction is the original's score minus the permutation's, and labels are not read.
     """
     gold, predicted = _floats(labels), _floats(predictions)
-    names = metric_names(target)
-    if not _usable(predicted) or not (target.task == "ranking" or _usable(gold)):
-        return dict.fromkeys(names, nan)
-    if target.task == "ranking":
-        return {"accuracy": float(ranking_credit(predicted).mean())}
-    scores: dict[str, float] = {}
-    if target.task == "regression":
-        scores["pearson"] = pearson(gold, predicted)
-        scores["rmse"] = float(np.sqrt(np.mean((gold - predicted) ** 2)))
-    if "accuracy" in names:
-        gold_points, points = categories(target, gold), categories(target, predicted)
-        scores["accuracy"] = float(np.mean(gold_points == points))
-        if "qwk" in names:
-            scores["qwk"] = _kappa(gold_points, points)
-        if "macro_f1" in names:
-            scores["macro_f1"] = _macro_f1(gold_points, points)
-    return {name: scores[name] for name in names}
+
+    def value(metric: str) -> float:
+        if metric == "pearson":
+            return pearson(gold, predicted)
+        terms = row_terms(target, metric, gold, predicted) if predicted.size else None
+        return nan if terms is None else float(from_sums(metric, terms.sum(0)[:, None])[0])
+
+    return {metric: value(metric) for metric in metric_names(target)}
 
 
 def pearson(a: ArrayLike, b: ArrayLike) -> float:
@@ -107,18 +103,56 @@ def is_constant(values: Floats) -> bool:
     return bool(values.std() <= 1e-6 * min(size, 100) + 1e-14 * size + 1e-15)
 
 
-def _kappa(gold: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-    """1 - observed / expected squared distance; the expectation needs only two moments."""
-    expected = gold.var() + predicted.var() + (gold.mean() - predicted.mean()) ** 2
-    return float(1 - np.mean((gold - predicted) ** 2) / expected) if expected else nan
+def row_terms(target: Target, metric: str, labels: Floats, predictions: Floats) -> Floats | None:
+    """[rows, terms] for one model's rows, or None if no weights can make the metric defined."""
+    if not np.isfinite(predictions).all():
+        return None
+    if target.task == "ranking":
+        return _with_count(ranking_credit(predictions))
+    if not np.isfinite(labels).all():
+        return None
+    if metric == "rmse":
+        return _with_count((labels - predictions) ** 2)
+    if metric == "pearson":
+        if is_constant(labels) or is_constant(predictions):
+            return None
+        # Standardised first, since the squares of large values would cancel.
+        x, y = ((side - side.mean()) / side.std() for side in (labels, predictions))
+        return _with_count(x, y, x * x, y * y, x * y)
+    gold, predicted = categories(target, labels), categories(target, predictions)
+    if metric == "accuracy":
+        return _with_count((gold == predicted).astype(np.float64))
+    if metric == "qwk":
+        x, y = gold.astype(np.float64), predicted.astype(np.float64)
+        return _with_count(x, y, x * x, y * y, x * y)
+    classes = np.union1d(gold, predicted)
+    is_gold = (gold[:, None] == classes).astype(np.float64)
+    is_predicted = (predicted[:, None] == classes).astype(np.float64)
+    return np.hstack([2 * is_gold * is_predicted, is_gold + is_predicted])
 
 
-def _macro_f1(gold: NDArray[np.int64], predicted: NDArray[np.int64]) -> float:
-    """The mean F1 of the classes that occur on either side, as in scikit-learn."""
-    classes = np.union1d(gold, predicted)[:, None]
-    is_gold, is_predicted = gold == classes, predicted == classes  # [classes, rows]
-    hits = (is_gold & is_predicted).sum(1)
-    return float(np.mean(2 * hits / (is_gold.sum(1) + is_predicted.sum(1))))
+def from_sums(metric: str, sums: Floats) -> Floats:
+    """The metric for each column of `sums` [terms, resamples]; NaN where it is undefined."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if metric == "macro_f1":  # over the classes that occur on either side
+            twice_hits, occurrences = np.split(sums, 2)
+            return np.asarray(np.nansum(twice_hits / occurrences, 0) / np.sum(occurrences > 0, 0))
+        means = sums[1:] / sums[0]
+        if metric == "accuracy":
+            return np.asarray(means[0])
+        if metric == "rmse":
+            return np.asarray(np.sqrt(means[0]))
+        x, y, xx, yy, xy = means
+        if metric == "qwk":
+            expected = xx + yy - 2 * x * y
+            return np.where(expected > _NO_VARIANCE, 1 - (xx + yy - 2 * xy) / expected, np.nan)
+        var_x, var_y = xx - x * x, yy - y * y
+        varies = np.minimum(var_x, var_y) > _NO_VARIANCE
+        return np.where(varies, (xy - x * y) / np.sqrt(var_x * var_y), np.nan)
+
+
+def _with_count(*columns: Floats) -> Floats:
+    return np.column_stack([np.ones(len(columns[0])), *columns])
 
 
 def _floats(values: ArrayLike) -> Floats:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from cohpipe.execution.local import in_workers, worker_devices
 from cohpipe.execution.options import Execution, Report, Task
-from cohpipe.execution.slurm import SLURM_JOBS, SLURM_MINUTES, on_slurm
+from cohpipe.execution.slurm import on_slurm
 
-__all__ = ["SLURM_JOBS", "SLURM_MINUTES", "Execution", "run_tasks"]
+__all__ = ["Execution", "run_tasks"]
 
 
 def run_tasks(

@@ -14,7 +14,7 @@ from cohpipe.runs.outcomes import run_outcomes
 from cohpipe.runs.run import Run
 from cohpipe.runs.verdict import UNUSABLE
 
-Place = tuple[str, int]  # a group and a fold
+_GroupFold = tuple[str, int]  # a group and a fold
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,9 @@ def assemble(results: Sequence[tuple[Mapping[str, object], Summary | str]]) -> S
     return Sweep(rows, metric, chosen, warnings)
 
 
-def validation_scores(validation: Sequence[Outcomes], metric: str) -> dict[Place, Floats]:
+def validation_scores(validation: Sequence[Outcomes], metric: str) -> dict[_GroupFold, Floats]:
     """For each fold, every combination's score on that fold's validation rows, over its seeds."""
-    found: dict[Place, list[float]] = {}
+    found: dict[_GroupFold, list[float]] = {}
     for outcomes in validation:
         for group, target in outcomes.targets.items():
             seeds: dict[int, list[float]] = {}
@@ -113,7 +113,7 @@ def validation_scores(validation: Sequence[Outcomes], metric: str) -> dict[Place
     return {place: np.array(own) for place, own in found.items()}
 
 
-def chosen_outcomes(tests: Sequence[Outcomes], scores: Mapping[Place, Floats]) -> Outcomes:
+def chosen_outcomes(tests: Sequence[Outcomes], scores: Mapping[_GroupFold, Floats]) -> Outcomes:
     """Each fold's test rows, from the combination with that fold's best validation score."""
     winners = ((tests[_best(own)], *place) for place, own in scores.items())
     return joined([o.where((o.group == group) & (o.fold == fold)) for o, group, fold in winners])

@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+from cohpipe.corpora.text import encodable
 from cohpipe.errors import CohpipeError
 from cohpipe.files import write_output
 
@@ -18,7 +19,6 @@ SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NEGATIVE = re.compile(r"-([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
@@ -85,7 +85,7 @@ def json_value(value: Any) -> Any:
 
 def _value(value: object) -> object:
     value = json_value(value)
-    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _json(value: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-Floats = NDArray[np.float64]
+from cohpipe.evaluation.metrics import Floats
 
 FEWEST_TEXTS = 20  # fewer say too little about what is usual
 MOST_TEXTS = 5000

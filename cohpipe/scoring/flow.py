@@ -1,20 +1,18 @@
 """How strongly each sentence follows from what came before. Nothing here is trained."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cohpipe.evaluation.metrics import Floats
 from cohpipe.store.formats import Record
-
-Floats = NDArray[np.float64]
+from cohpipe.text.stems import stems
 
 ADJACENT, CENTROID, FOCUS = 0.4, 0.5, 0.1  # the weights in a link's flow
 TOPIC = 0.25  # the weight of the topic tie in a link's strength; flow has the rest
 USUAL_WORDS = 15
-STEM_LETTERS = 5
 
 
 def flows(sentences: Sequence[str], pooled: Record) -> Floats:
@@ -43,14 +41,9 @@ def link_strengths(sentences: Sequence[str], pooled: Record) -> Floats:
 def topic_ties(sentences: Sequence[str]) -> Floats:
     """The share of each sentence's content words that another sentence has too, with one of
     either kind added so that a short sentence stays near a half."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    stems = [
-        {word[:STEM_LETTERS] for word in words if word not in ENGLISH_STOP_WORDS}
-        for words in (re.findall(r"[^\W\d_]{3,}", each.casefold()) for each in sentences)
-    ]
-    uses = Counter(stem for own in stems for stem in own)
-    return np.array([(sum(uses[stem] > 1 for stem in own) + 1) / (len(own) + 2) for own in stems])
+    words = [*map(stems, sentences)]
+    uses = Counter(stem for own in words for stem in own)
+    return np.array([(sum(uses[stem] > 1 for stem in own) + 1) / (len(own) + 2) for own in words])
 
 
 def _nearness(a: Floats, b: Floats, words: NDArray[np.number]) -> Floats:

@@ -16,17 +16,10 @@ from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
 from cohpipe.scoring.untrained import UntrainedScorer
 from cohpipe.settings.loading import by_stage, load_recipe, located
+from cohpipe.settings.recipe import PATHS
 
-# Where this machine has the same files.
-_MOVABLE = (
-    "encoder",
-    "splitter_model",
-    "parser_model",
-    "word_vectors",
-    "coreference_model",
-    "scorer",
-)
-_FREE = ("precision", "batch_subwords", "remembered_windows", "shard_documents")
+# Flags may say where this machine has the same models, and how it runs them.
+_FREE = (*PATHS, "precision", "batch_subwords", "remembered_windows", "shard_documents")
 
 
 @lru_cache(maxsize=1)  # so that a loop of calls loads the encoder once
@@ -58,7 +51,7 @@ def run_plan(
     recipe, given = run.record.recipe, by_stage(settings)[0]
     asked = load_recipe(recipe_name, None, given)
     for name in [*given, *(["name"] if recipe_name else [])]:
-        if name not in (*_MOVABLE, *_FREE) and getattr(asked, name) != getattr(recipe, name):
+        if name not in _FREE and getattr(asked, name) != getattr(recipe, name):
             raise CohpipeError(
                 f"{run.folder} was trained with the recipe's {name} set to "
                 f"{getattr(recipe, name)}, and cannot score other features. Leave that flag out."
@@ -66,10 +59,10 @@ def run_plan(
     if recipe.rules == "1" and recipe.name != "paper":
         log.info(
             "%s reads texts on rules 1, which know no markup, lists or headings. To move to "
-            "rules 2, train it again with --set rules=2.",
+            "rules 2, train it again.",
             run.folder,
         )
-    changes = {name: getattr(asked, name) for name in given if name in (*_MOVABLE, *_FREE)}
+    changes = {name: getattr(asked, name) for name in given if name in _FREE}
     recipe = replace(recipe, **changes)
     recipe = replace(recipe, encoder=located(recipe.encoder))
     if is_folder(run.record.recipe.encoder) and Path(recipe.encoder).is_dir():

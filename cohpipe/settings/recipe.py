@@ -10,6 +10,9 @@ WindowKind = Literal["pair", "sentence", "document"]
 Foci = Literal["noun-phrase", "subword", "preferred-centre"]
 Precision = Literal["auto", "float32", "bfloat16", "int8"]  # the most exact first
 
+# The settings that may name a model's files.
+PATHS = ("encoder", "splitter_model", "parser_model", "coreference_model", "scorer", "word_vectors")
+
 # Rules 1 are the first release's. What it stored names none of these settings, and implies them.
 RULES_1: dict[str, Any] = {"rules": "1", "markup": "none", "verbatim": True}
 

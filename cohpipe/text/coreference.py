@@ -10,7 +10,7 @@ from cohpipe.errors import CohpipeError
 from cohpipe.pretrained import is_offline
 from cohpipe.progress import log
 from cohpipe.text.model_files import stanza_folder
-from cohpipe.text.words import Span
+from cohpipe.text.words import PERSONAL_PRONOUNS, Span, listed
 
 PUBLISHED = "udcoref_xlm-roberta-lora"
 
@@ -19,21 +19,17 @@ SECTION_WORDS = 2000
 SENTENCE_WORDS = 100
 WORD_CHARACTERS = 50
 
-PRONOUNS = frozenset(
-    """i me my mine myself you your yours yourself yourselves he him his himself she her hers
-    herself it its itself we us our ours ourselves they them their theirs themselves this that
-    these those who whom whose which""".split()  # noqa: SIM905
-)
+_PRONOUNS = PERSONAL_PRONOUNS | listed("this that these those who whom whose which")
 
 
-def model_file(model: str) -> Path:
+def resolver_file(model: str) -> Path:
     """`model` is a .pt file, or "" for Stanza's published one."""
     return Path(model) if model else stanza_folder() / "en" / "coref" / f"{PUBLISHED}.pt"
 
 
 def fetched(model: str) -> Path:
     """The model's file. The published one is downloaded if, and only if, it is missing."""
-    file, cause = model_file(model), ""
+    file, cause = resolver_file(model), ""
     if not (file.is_file() or model or is_offline()):
         import stanza
 
@@ -132,7 +128,7 @@ def replacements(text: str, chains: Sequence[Sequence[Span]]) -> list[tuple[int,
     """
     wanted = []
     for chain in chains:
-        if main := next((m for m in chain if text[slice(*m)].lower() not in PRONOUNS), None):
+        if main := next((m for m in chain if text[slice(*m)].lower() not in _PRONOUNS), None):
             apart = (each for each in chain if each[1] <= main[0] or each[0] >= main[1])
             wanted += [(*each, *main) for each in apart]
     chosen: list[tuple[int, int, int, int]] = []

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from cohpipe.errors import CohpipeError, suggest
+from cohpipe.errors import CohpipeError
 from cohpipe.text import model_files
 
 if TYPE_CHECKING:
     from cohpipe.settings.recipe import Markup
     from cohpipe.text.annotations import Parser, Splitter
-
-SPLITTERS = ("sentencex", "stanza")
-PARSERS = ("grammar", "benepar")
 
 
 def load_splitter(
@@ -27,7 +23,6 @@ def load_splitter(
 ) -> Splitter:
     """`model` is "" for the default, a Stanza resources folder or a tokenizer's .pt file.
     Sentences over `max_words` (0: no limit) are cut into pieces that become sentences."""
-    _check_name(name, SPLITTERS, "splitter")
     from cohpipe.text.splitting import TextSplitter
 
     if name == "sentencex":
@@ -42,7 +37,6 @@ def load_splitter(
 
 def load_parser(name: str, model: str, device: str) -> Parser:
     """`model` is "" for the default, the name of a Benepar model or its folder."""
-    _check_name(name, PARSERS, "parser")
     if name == "grammar":
         from cohpipe.text.grammar_parser import GrammarParser
 
@@ -56,7 +50,6 @@ def load_parser(name: str, model: str, device: str) -> Parser:
 def tool_identity(name: str, model: str, *, fetch: bool) -> str | None:
     """The library's version and a hash of its model files, for cache keys. None if the files are
     absent and `fetch` is false."""
-    _check_name(name, SPLITTERS + PARSERS, "splitter or parser")
     release = _release(name)
     files = (
         model_files.required_files(name, model) if fetch else model_files.present_files(name, model)
@@ -69,7 +62,6 @@ def tool_identity(name: str, model: str, *, fetch: bool) -> str | None:
 def tool_status(name: str, model: str) -> tuple[bool, str]:
     """Whether a tool can run with no download, and a sentence that says why."""
     try:
-        _check_name(name, SPLITTERS + PARSERS, "splitter or parser")
         release, files = _release(name), model_files.present_files(name, model)
     except CohpipeError as error:
         return False, str(error)
@@ -80,11 +72,6 @@ def tool_status(name: str, model: str) -> tuple[bool, str]:
     if name in ("stanza", "benepar"):
         return True, f"{release} is ready, with its model in {files[0].parent}."
     return True, f"{release} is ready, and needs no download."
-
-
-def _check_name(name: str, known: Sequence[str], kind: str) -> None:
-    if name not in known:
-        raise CohpipeError(f'There is no {kind} "{name}". {suggest(name, known)}')
 
 
 def _release(name: str) -> str:

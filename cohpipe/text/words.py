@@ -79,6 +79,10 @@ def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+PERSONAL_PRONOUNS = listed(
+    """i me my mine myself we us our ours ourselves you your yours yourself yourselves
+    he him his himself she her hers herself it its itself they them their theirs themselves"""
+)
 # With a capital, these begin a sentence and are no name.
 OPENERS = listed(
     """a after all also although an another as at because before but each every finally first for

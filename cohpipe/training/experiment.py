@@ -49,12 +49,9 @@ class Experiment:
 
     def settled(self, device: str) -> "Experiment":
         """With nothing left to `auto`."""
-        tuning, protocol, encoded = (
-            self.kind == "finetune",
-            self.protocol,
-            self.plan.recipe.precision,
-        )
-        if protocol.train_precision == "auto":  # int8 has no gradients
+        tuning, protocol = self.kind == "finetune", self.protocol
+        if protocol.train_precision == "auto":
+            encoded = self.plan.recipe.precision  # int8 has no gradients
             precision = encoded if tuning and encoded != "int8" else fastest_precision(device)
             protocol = replace(protocol, train_precision=precision)
         if tuning:

@@ -9,8 +9,7 @@ from scipy import stats
 
 from cohpipe.errors import CohpipeError
 from cohpipe.evaluation.bootstrap import resampled_scores
-from cohpipe.evaluation.metrics import Target, measure, metric_names
-from cohpipe.evaluation.moments import from_sums, row_terms
+from cohpipe.evaluation.metrics import Target, from_sums, measure, metric_names, row_terms
 from cohpipe.evaluation.outcomes import Outcomes, seed_scores
 from cohpipe.evaluation.significance import Difference, compare_pair, holm, interval, one_sample_p
 from tests.evaluation.simulation import (

@@ -11,6 +11,7 @@ import pytest
 import stanza
 
 from cohpipe.errors import CohpipeError
+from cohpipe.settings.loading import load_recipe
 from cohpipe.text import model_files
 from cohpipe.text.tools import (
     load_parser,
@@ -121,9 +122,9 @@ def test_a_wrong_folder_is_named_and_never_fetched(home):
 
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(CohpipeError, match='Did you mean "stanza"'):
-        load_splitter("stanca", "", 0, "cpu")
+        load_recipe(None, None, {"splitter": "stanca"})
     with pytest.raises(CohpipeError, match="Choose from: benepar, grammar"):
-        load_parser("stanza", "", "cpu")
+        load_recipe(None, None, {"parser": "stanza"})
 
 
 @pytest.mark.pretrained

@@ -62,11 +62,8 @@ def _locate(root: Path) -> tuple[list[Path], Path]:
     for folder in dict.fromkeys(path.parent for path in found):
         indexes = sorted(path for path in found if path.parent == folder)
         whole = [path for path in indexes if path.name.lower() == "index.csv"]
-        for essays in (folder / "responses/original", folder / "responses/tokenized"):
-            if essays.is_dir():
-                if essays.name == "tokenized":
-                    log.warning("%s has no original responses. Reading the tokenized ones.", folder)
-                return whole or indexes, essays
+        if (essays := folder / "responses/original").is_dir():
+            return whole or indexes, essays
     raise _EXPECTED.missing(root)
 
 

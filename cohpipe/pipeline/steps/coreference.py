@@ -8,7 +8,7 @@ from cohpipe.pipeline.items import Item
 from cohpipe.pipeline.steps.base import Chunk, Computed, Recall, Step
 from cohpipe.pipeline.steps.split import prose_of
 from cohpipe.settings.recipe import Recipe
-from cohpipe.text.coreference import Resolver, fetched, model_file, replacements
+from cohpipe.text.coreference import Resolver, fetched, replacements, resolver_file
 from cohpipe.text.model_files import files_hash
 
 
@@ -22,7 +22,7 @@ class CoreferenceStep(Step):
     def identity(self, recipe: Recipe, recall: Recall) -> dict[str, str]:
         """The model's hash or, when its file is gone, what the cache remembers."""
         name, model = "coreference_file", recipe.coreference_model
-        if not model_file(model).is_file() and (known := recall(name, coreference_model=model)):
+        if not resolver_file(model).is_file() and (known := recall(name, coreference_model=model)):
             return {name: known[-1]}
         return {name: files_hash([fetched(model)])[:16]}
 
