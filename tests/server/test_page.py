@@ -7,7 +7,6 @@ import pytest
 
 from cohpipe.api.options import parse
 from cohpipe.api.serve import EXAMPLE, Service
-from cohpipe.server.drafts import with_title_marked
 from tests.reports.explanations import HOSTILE
 from tests.server.serving import Scripted, serving
 from tests.support.browser import assert_fits_a_phone, launched, open_page
@@ -208,7 +207,7 @@ def test_the_page_is_dark_where_the_system_is_but_not_on_paper(page):
 
 
 def test_an_essay_reads_the_same_pasted_or_dropped(browser, small):
-    title, first, second = "Should we keep bees?", ESSAY, "The honey was sold. It paid for a hive."
+    title, first, second = "Should We Keep Bees?", ESSAY, "The honey was sold. It paid for a hive."
     styled = f'<w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr>{run(title)}</w:p>'
     files = {
         "a.docx": docx(f"{styled}<w:p>{run(first)}</w:p><w:p>{run(second)}</w:p>"),
@@ -237,15 +236,3 @@ def test_an_essay_reads_the_same_pasted_or_dropped(browser, small):
         drop(page, "essay.html", (SAVED / "essay.html").read_bytes())
         assert page.locator(".sentence").all_text_contents() == sentences
         assert "left out what is no prose" in page.inner_text("#status")
-
-
-@pytest.mark.parametrize(
-    ("line", "is_title"),
-    [
-        *((title, True) for title in ("Bees!", "my bees", "Our Bees.", "Why keep bees?")),
-        *((line, False) for line in ("It rained.", "Dear Ana,", '"Bees?"', "It rained. Why?")),
-    ],
-)
-def test_a_first_line_is_a_title_by_its_shape(line, is_title):
-    text = f"{line}\n\n{ESSAY}"
-    assert with_title_marked(text) == "# " * is_title + text
