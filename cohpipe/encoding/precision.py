@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, get_args
 
 from cohpipe import hardware
+from cohpipe.encoding.fidelity import FAITHFUL, Remember, shortfall
 from cohpipe.errors import CohpipeError
 from cohpipe.pretrained import encoder_of
 from cohpipe.progress import log
@@ -13,6 +14,9 @@ from cohpipe.settings.recipe import Precision, Recipe
 
 def can_pack(settings: Mapping[str, Any]) -> bool:
     """Whether `packed.py`, and so int8, covers the model with this config.json."""
+    if settings.get("model_type") == "xlnet":
+        usual = {"attn_type": "bi", "bi_data": False, "ff_activation": "gelu"}
+        return "n_layer" in settings and all(settings.get(k, v) == v for k, v in usual.items())
     return (
         settings.get("model_type") in ("bert", "roberta", "xlm-roberta", "camembert")
         and settings.get("hidden_act", "gelu") == "gelu"
@@ -21,21 +25,29 @@ def can_pack(settings: Mapping[str, Any]) -> bool:
     )
 
 
-def settled_precision(recipe: Recipe, recall: Callable[..., list[Any]], device: str) -> Precision:
+def settled_precision(
+    recipe: Recipe, recall: Callable[..., list[Any]], remember: Remember, device: str
+) -> Precision:
     """For `auto`, the most exact precision in which most of the corpus is cached, else the
-    fastest."""
+    fastest that is faithful to this encoder."""
     cached = partial(recall, "precision", revision=recipe.revision)
     if recipe.precision == "int8" and not cached(precision="int8"):
         check_int8(recipe)  # before the cache learns of a precision that it can never hold
+        if (cosine := shortfall(recipe, remember)) is not None:
+            log.warning("%s. --set precision=auto avoids that.", _strays(recipe, cosine))
     if recipe.precision != "auto":
         return recipe.precision
-    faithful = recipe.name == "paper"
+    papers = recipe.name == "paper"
     usable: list[Precision] = [
-        each for each in cached(serving=True) if not (faithful and each == "int8")
+        each for each in cached(serving=True) if not (papers and each == "int8")
     ]
     if usable:
         return min(usable, key=get_args(Precision).index)
-    return fastest(device, int8=not faithful and _covered(recipe))
+    chosen = fastest(device, int8=not papers and _covered(recipe))
+    if chosen == "int8" and (cosine := shortfall(recipe, remember)) is not None:
+        chosen = fastest(device, int8=False)
+        log.info("%s, so it runs in %s.", _strays(recipe, cosine), chosen)
+    return chosen
 
 
 def fastest(device: str, *, int8: bool) -> Precision:
@@ -61,14 +73,21 @@ def precision_here(trained: Precision, device: str) -> Precision:
 def check_int8(recipe: Recipe) -> None:
     if not _covered(recipe):
         raise CohpipeError(
-            f"precision = int8 works for BERT and RoBERTa encoders, and {recipe.encoder} is "
-            "neither. Use --set precision=auto."
+            f"precision = int8 works for BERT, RoBERTa and XLNet encoders, and {recipe.encoder} "
+            "is none of them. Use --set precision=auto."
         )
     if not _has_int8():
         raise CohpipeError(
             "precision = int8 needs an x86 processor with AVX2, on which torch's int8 kernels "
             "run. This is none. Use --set precision=float32."
         )
+
+
+def _strays(recipe: Recipe, cosine: float) -> str:
+    return (
+        f"In int8, {recipe.encoder} strays from float32 (a centred cosine of {cosine:.4f}, "
+        f"below {FAITHFUL})"
+    )
 
 
 def _on_gpu(device: str) -> bool:
@@ -81,7 +100,7 @@ def _has_int8() -> bool:
 
 def _runs(precision: Precision) -> bool:
     """A trial of the encoder's own linear layer, on the processor."""
-    from cohpipe.encoding.packed import Linear
+    from cohpipe.encoding.blocks import Linear
 
     def linear(rows: Any, weight: Any) -> Any:
         return Linear({".weight": weight, ".bias": weight[0] * 0}, [""], precision)(rows)

@@ -10,7 +10,7 @@ import torch
 import cohpipe
 from cohpipe import hardware
 from cohpipe.api.request import Request
-from cohpipe.encoding.packed import Linear
+from cohpipe.encoding.blocks import Linear
 from cohpipe.encoding.precision import precision_here
 from cohpipe.errors import CohpipeError
 from cohpipe.execution import Execution
@@ -39,7 +39,8 @@ def plan_of(encoder, device="cpu", **settings):
         (["avx2", "avx512_bf16"], "bert", "lite", "cpu", "int8"),
         (["avx2", "amx_bf16"], "bert", "lite", "cpu", "bfloat16"),
         ([], "bert", "lite", "cpu", "float32"),
-        (["avx2"], "xlnet", "lite", "cpu", "float32"),
+        (["avx2"], "xlnet", "lite", "cpu", "int8"),
+        (["avx2"], "xlnet", "paper", "cpu", "float32"),
         (["avx2"], "bert", "paper", "cpu", "float32"),
         (["avx2"], "bert", "lite", "cuda", "bfloat16"),
     ],
@@ -61,9 +62,10 @@ def test_a_cache_in_int8_serves_every_recipe_but_paper(bert, monkeypatch):
     assert plan_of(bert, name="paper").recipe.precision == "float32"
 
 
-def test_int8_is_refused_where_it_cannot_run(bert, xlnet, monkeypatch):
-    with pytest.raises(CohpipeError, match=r"BERT and RoBERTa.*precision=auto"):
-        plan_of(xlnet, precision="int8")
+def test_int8_is_refused_where_it_cannot_run(bert, tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"model_type": "deberta"}')
+    with pytest.raises(CohpipeError, match=r"BERT, RoBERTa and XLNet.*precision=auto"):
+        plan_of(str(tmp_path), precision="int8")
     processor(monkeypatch)
     with pytest.raises(CohpipeError, match=r"AVX2.*precision=float32"):
         plan_of(bert, precision="int8")
