@@ -1,6 +1,6 @@
 """Documents' subwords to interpolated states, each distinct window encoded once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -27,6 +27,8 @@ from cohpipe.settings.recipe import Recipe
 CPU_BATCH_SUBWORDS = 1024
 GPU_BATCH_SUBWORDS = 16384
 PADDING_SHARE = 0.05
+
+Forward = Callable[[Sequence[Ids]], list[Tensor]]
 
 
 @dataclass(frozen=True)
@@ -67,19 +69,25 @@ class Encoder:
             sample = [self.tokenizer.sentence(text)[: limit - frame] for text in CALIBRATION]
             forward([self._framed(ids) for ids in sample])
 
-    def __call__(self, documents: Sequence[Sequence[Ids]]) -> Iterator[States]:
+    def __call__(
+        self, documents: Sequence[Sequence[Ids]], forward: Forward | None = None
+    ) -> Iterator[States]:
         """The states of each document, which is given as its sentences' subwords."""
         cuts = [self.windows(sentences) for sentences in documents]
-        encoded = self._recent.get(
-            (ids for document in cuts for _, ids in document),
-            lambda new: self._encode(sorted(new, key=len, reverse=True)),
-        )
+        encoded = self.encode((ids for document in cuts for _, ids in document), forward)
         inner = slice(len(self.tokenizer.prefix), -len(self.tokenizer.suffix) or None)
         for sentences, document in zip(documents, cuts, strict=True):
             ranges = [window for window, _ in document]
             joined = interpolate(ranges, [encoded[ids][inner] for _, ids in document])
             attention = joined[:, -1].detach().half().float().cpu().numpy()
             yield States(joined[:, :-1], attention, cut_sentences([*map(len, sentences)], ranges))
+
+    def encode(self, windows: Iterable[Ids], forward: Forward | None = None) -> dict[Ids, Tensor]:
+        """What the encoder's forward pass, or this one, gives for each distinct window."""
+        return self._recent.get(
+            windows,
+            lambda new: self._encode(sorted(new, key=len, reverse=True), forward or self.forward),
+        )
 
     def top_parameters(self, layers: int) -> dict[str, Tensor]:
         """The parameters of so many layers, counted down from the highest one read."""
@@ -113,10 +121,9 @@ class Encoder:
         if windows:
             yield windows[start:]
 
-    def _encode(self, windows: Sequence[Ids]) -> dict[Ids, Tensor]:
+    def _encode(self, windows: Sequence[Ids], forward: Forward) -> dict[Ids, Tensor]:
         encoded: dict[Ids, Tensor] = {}
         learning = self.trainable and torch.is_grad_enabled()
-        forward: Callable[[Sequence[Ids]], list[Tensor]] = self.forward
         if self._checkpointing and learning:
             forward = partial(checkpoint, forward, use_reentrant=False)
         while len(encoded) < len(windows):

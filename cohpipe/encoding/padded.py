@@ -22,18 +22,21 @@ class PaddedForward:
     def __init__(self, recipe: Recipe, tokenizer: Tokenizer, device: str) -> None:
         source = encoder_of(recipe)
         config = source.config()
-        self._read, self._pad = layers_read(recipe, config.num_hidden_layers), tokenizer.pad
+        self.read, self._pad = layers_read(recipe, config.num_hidden_layers), tokenizer.pad
         if hasattr(config, "use_mems_eval"):  # XLNet's memories cost space and change nothing
             config.use_mems_eval = config.use_mems_train = False
         if getattr(config, "attention_type", None) == "block_sparse":
             config.attention_type = "original_full"  # BigBird would choose by the batch's length
         # Only eager attention gives its weights.
         self._model = model = source.model(config=config, attn_implementation="eager")
-        self.width: int = config.hidden_size * len(self._read)
+        self.width: int = config.hidden_size * len(self.read)
         self.positions: int = getattr(config, "max_position_embeddings", -1)
         reserved = getattr(getattr(model, "embeddings", None), "padding_idx", None)
         if reserved is not None:  # RoBERTa counts positions from after its padding id
             self.positions -= reserved + 1
+
+        self.time_first = config.model_type == "xlnet"  # within its layers
+        self.lower_layers_idle = False  # then they may give no attention weights
 
         self._bfloat16, probe = False, (*tokenizer.prefix, 5, 6, 7, *tokenizer.suffix)
         if failure := self._failure(probe):
@@ -43,15 +46,18 @@ class PaddedForward:
             )
         self.layers: list[nn.Module] = []  # up to the highest one read, for fine-tuning
         if (stack := _layer_stack(model)) is not None:
-            _drop_layers_above(model, stack, self._read[-1], probe)
-            self.layers = list(stack[: self._read[-1]])
+            _drop_layers_above(model, stack, self.read[-1], probe)
+            self.layers, self._depth = list(stack[: self.read[-1]]), len(stack)
         model.to(device)
         self._bfloat16 = recipe.precision == "bfloat16"
         if self._bfloat16 and self._failure(probe):  # DeBERTa v1's mask overflows
             self._bfloat16 = False
             log.info("%s cannot run in bfloat16, so it runs in float32.", recipe.encoder)
 
-    def __call__(self, windows: Sequence[Ids], watch: Watch | None = None) -> list[Tensor]:
+    def __call__(
+        self, windows: Sequence[Ids], watch: Watch | None = None, layers: Sequence[int] = ()
+    ) -> list[Tensor]:
+        """`layers` are given in the place of the recipe's."""
         device, longest = self._model.device, max(map(len, windows))
         ids = torch.tensor([[*ids, *[self._pad] * (longest - len(ids))] for ids in windows])
         mask = torch.arange(longest) < torch.tensor([len(ids) for ids in windows])[:, None]
@@ -63,15 +69,16 @@ class PaddedForward:
                 output_attentions=True,
             )
         if watch:
-            for weights in output.attentions[: self._read[-1]]:
+            for weights in output.attentions[: self.read[-1]]:
                 for number, own in enumerate(windows):
                     watch(number, weights[number, :, : len(own), : len(own)])
-        weights = output.attentions[self._read[-1] - 1].detach()
+        top = self.read[-1] - 1 - (self._depth if self.lower_layers_idle else 0)
+        weights = output.attentions[top].detach()
         if hasattr(self._model.config, "attention_window"):  # Longformer's rows are bands
             diagonal = weights[:, :, :longest, weights.shape[-1] // 2]
         else:
             diagonal = weights.diagonal(0, -2, -1)
-        parts = [output.hidden_states[layer][:, :longest] for layer in self._read]
+        parts = [output.hidden_states[layer][:, :longest] for layer in layers or self.read]
         joined = torch.cat([*parts, diagonal.float().mean(1)[..., None]], dim=-1)
         return [row[: len(ids)] for row, ids in zip(joined.unbind(), windows, strict=True)]
 

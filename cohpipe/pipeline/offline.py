@@ -145,6 +145,11 @@ def prose_words(plan: Plan, items: Sequence[Item]) -> list[int]:
     ]
 
 
+def free_disk(plan: Plan) -> int:
+    root = plan.root or Path()
+    return shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+
+
 @lru_cache(maxsize=1)
 def _pipeline(plan: Plan, device: str) -> "Pipeline":
     from cohpipe.pipeline.runner import Pipeline
@@ -226,8 +231,7 @@ def _check_disk(plan: Plan, needs: Mapping[str, list[Item]]) -> None:
 
     rows = subwords("encode") + subwords("pool") * POOLED_ROWS_PER_SUBWORD
     expected = rows * state_width(plan.recipe) * 2  # float16
-    root = plan.root or Path()
-    free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free
+    root, free = plan.root or Path(), free_disk(plan)
     if expected > free:
         raise CohpipeError(
             f"Encoding needs about {size(expected)} in {root}, which has {size(free)} free. "

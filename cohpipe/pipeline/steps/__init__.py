@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from cohpipe.pipeline.steps.base import Step
 from cohpipe.pipeline.steps.coreference import CoreferenceStep
 from cohpipe.pipeline.steps.encode import EncodeStep
+from cohpipe.pipeline.steps.lower import LowerStep
 from cohpipe.pipeline.steps.paragraphs import ParagraphsStep
 from cohpipe.pipeline.steps.parse import ParseStep
 from cohpipe.pipeline.steps.parts import PartsStep
@@ -22,6 +23,7 @@ STEPS: dict[str, Step] = {
     "parts": PartsStep(),
     "words": WordsStep(),
     "paragraphs": ParagraphsStep(),
+    "lower": LowerStep(),
 }
 
 

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 class EncodeStep(Step):
     settings = ("revision", "lowercase", "window", "precision", "max_subwords")
     later: ClassVar = {"coreference": False}
-    shown = ("encoder", "layers", "window", "precision")
-    arrays = ("states", "attention", "offsets", "lengths", "cut")
+    shown: ClassVar[tuple[str, ...]] = ("encoder", "layers", "window", "precision")
+    arrays: ClassVar[tuple[str, ...]] = ("states", "attention", "offsets", "lengths", "cut")
     slow = True
 
     def parents_in(self, recipe: Recipe) -> tuple[str, ...]:
@@ -92,9 +92,9 @@ def at_scorers_commit(recipe: Recipe) -> Recipe:
     return replace(recipe, revision=next(commits, ""))
 
 
-def subwords_of(chunk: Chunk, items: Sequence[Item]) -> list[Subwords]:
+def subwords_of(chunk: Chunk, items: Sequence[Item], step: str = "encode") -> list[Subwords]:
     """The subwords of the prose, with offsets into the text as it was given."""
-    proses, tokenizer = prose_of(chunk, items), chunk.model("encode").tokenizer
+    proses, tokenizer = prose_of(chunk, items), chunk.model(step).tokenizer
     if chunk.recipe.coreference:
         chains = zip(proses, chunk.get("coreference", items), strict=True)
         found = [_rewritten(prose, record, tokenizer) for prose, record in chains]
