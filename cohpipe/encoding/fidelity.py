@@ -13,8 +13,8 @@ Remember = Callable[[str, Callable[[], float]], float]
 
 FAITHFUL = 0.99  # the centred cosine from which `auto` takes int8
 
-# The shipped recipes, by commit and layers. A commit fixes the weights, and int8 gives the same
-# bits on every processor, so the tests measure these and no command has to wait for it.
+# The shipped recipes, by commit and layers. A commit fixes the weights, so the tests measure these
+# and no command has to wait for it.
 MEASURED_IN_TESTS = {
     ("e2da8e2f811d1448a5b465c236feacd80ffbac7b", (8,)): "FacebookAI/roberta-base",
     ("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", (4,)): "sentence-transformers/all-MiniLM-L6-v2",

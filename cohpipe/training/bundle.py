@@ -35,6 +35,7 @@ class Bundle:
     seeds: tuple[int, ...]
     watch_test: bool = False
     start_from: Path | None = None
+    lower: Plan | None = None  # under which the cache has the states of the frozen layers
 
     @property
     def done(self) -> bool:

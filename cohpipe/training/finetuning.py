@@ -31,6 +31,7 @@ from cohpipe.runs.run import Run
 from cohpipe.runs.writer import RunWriter
 from cohpipe.settings.protocol import ARCHITECTURE, Protocol
 from cohpipe.store.keys import document_key
+from cohpipe.training.frozen import FromFrozen
 from cohpipe.training.groups import Group
 from cohpipe.training.loop import Epoch, History
 from cohpipe.training.members import Members
@@ -88,13 +89,15 @@ def _model_shape(record: RunRecord) -> dict[str, object]:
 
 def tuned_source(
     plan: Plan,
+    lower: Plan | None,
     items: Sequence[Item],
     inputs: Sequence[str],
     protocol: Protocol,
     device: str,
     head: type[Head] = Head,
 ) -> tuple[Streamed, dict[str, Tensor]]:
-    """The source and the encoder's unfrozen parameters. Splits and parses come from the cache.
+    """The source and the encoder's unfrozen parameters. Splits and parses come from the cache,
+    and with a plan for `lower` so do the frozen layers' states.
 
     The encoder runs without dropout, so that its frozen layers give what the cache holds.
     """
@@ -107,6 +110,7 @@ def tuned_source(
     parameters = encoder.top_parameters(protocol.unfreeze)
     for parameter in parameters.values():
         parameter.requires_grad_(True)
+    from_frozen = FromFrozen(lower, items, encoder, device) if lower else None
     pipeline = Pipeline(plan, device, write=False, encoder=encoder)
     sentences, layouts = [], []
     for chunk in chunks(items, lambda item: len(item.text), plan.recipe.shard_documents):
@@ -117,8 +121,9 @@ def tuned_source(
     cached = CachedInputs(plan, items, [n for n in inputs if INPUTS[n].step != "pool"], head)
 
     def produce(rows: list[int]) -> list[dict[str, Tensor]]:
-        documents = []
-        for row, states in zip(rows, encoder([sentences[row] for row in rows]), strict=True):
+        texts, documents = [sentences[row] for row in rows], []
+        encoded = from_frozen(rows, texts) if from_frozen else encoder(texts)
+        for row, states in zip(rows, encoded, strict=True):
             values = as_stored(states.values)
             pooled, _ = pool_document(values, states.attention, layouts[row], plan.recipe)
             found = cached[row] | pooled | {"subwords": values}

@@ -21,7 +21,7 @@ from cohpipe.seeding import own_generator
 from cohpipe.settings.protocol import Protocol
 from cohpipe.settings.recipe import Recipe
 
-_OTHERWISE = "so the frozen layers run again in every epoch, which takes about three times as long"
+_OTHERWISE = "so the frozen layers run again in every epoch"
 
 
 def cache_frozen(

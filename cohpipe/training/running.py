@@ -21,6 +21,7 @@ from cohpipe.training.bundle import Bundle
 from cohpipe.training.experiment import Experiment
 from cohpipe.training.finishing import finish_run
 from cohpipe.training.folds import folds_source
+from cohpipe.training.frozen import cache_frozen
 from cohpipe.training.groups import Group
 from cohpipe.training.trainer import check_size, load_features, train_bundle
 
@@ -76,6 +77,10 @@ def run_experiment(
             log.info(
                 "Resuming %s: %d of %d bundles are done.", folder, len(own) - len(pending), len(own)
             )
+        if pending and experiment.kind == "finetune":
+            texts = [item for group in groups for item in group.items]
+            lower = cache_frozen(plan, texts, experiment.protocol, everything, cached_only)
+            pending = [replace(bundle, lower=lower) for bundle in pending]
         try:
             with progress(f"train {experiment.head}", len(pending), "bundles") as advance:
                 for _ in run_tasks(train_bundle, pending, execution):

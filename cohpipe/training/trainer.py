@@ -183,7 +183,13 @@ class _Trainer:
         source, tuned = self._source, None
         if self._record.kind == "finetune":
             source, tuned = tuned_source(
-                bundle.plan, bundle.group.items, self._inputs, protocol, self._device, self._head
+                bundle.plan,
+                bundle.lower,
+                bundle.group.items,
+                self._inputs,
+                protocol,
+                self._device,
+                self._head,
             )
             self._parameters += sum(each.numel() for each in tuned.values())
         untuned = {name: each.detach().cpu().clone() for name, each in (tuned or {}).items()}

@@ -24,7 +24,7 @@ def plain_avx2(monkeypatch):
 
 
 def with_outliers(original, folder, channels):
-    """With feed-forward channels 300 times the usual size, in twins that cancel each other. So
+    """With feed-forward channels 5,000 times the usual size, in twins that cancel each other. So
     they add nothing to the states, and use up int8's levels."""
     folder = shutil.copytree(original, folder)
     model = AutoModel.from_pretrained(original)
@@ -33,7 +33,7 @@ def with_outliers(original, folder, channels):
     for widen, narrow in pairwise(linear):
         if widen.out_features > widen.in_features:
             for at in range(0, channels, 2):
-                large = 300 * widen.weight.data[at]
+                large = 5000 * widen.weight.data[at]
                 widen.weight.data[at : at + 2] = large
                 narrow.weight.data[:, at] = torch.randn(narrow.out_features, generator=draw)
                 narrow.weight.data[:, at + 1] = -narrow.weight.data[:, at]
