@@ -1,16 +1,17 @@
 """How close int8 keeps an encoder to float32. That depends on its weights, so it is measured."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
+from pathlib import Path
 
-from cohpipe.files import fingerprint
+from cohpipe.errors import CohpipeError
+from cohpipe.files import fingerprint, read_sealed, write_sealed
 from cohpipe.seeding import own_generator
 from cohpipe.settings.recipe import Recipe
+from cohpipe.version import __version__
 
-# Is given a figure's name and how to measure it, which it does only if it does not remember it.
-Remember = Callable[[str, Callable[[], float]], float]
-
+FORMAT = 1  # of a remembered figure
 FAITHFUL = 0.99  # the centred cosine from which `auto` takes int8
 
 # The shipped recipes, by commit and layers. A commit fixes the weights, so the tests measure these
@@ -33,14 +34,29 @@ TRIAL = (
 )
 
 
-def shortfall(recipe: Recipe, remember: Remember) -> float | None:
-    """int8's centred cosine for the recipe's encoder, if that is too low."""
+def shortfall(recipe: Recipe) -> float | None:
+    """int8's centred cosine for the recipe's encoder, if that is too low.
+
+    Measuring loads the encoder twice, so the user's cache folder remembers the figure.
+    """
     if not recipe.lowercase and (recipe.revision, recipe.layers) in MEASURED_IN_TESTS:
         return None
     read = recipe.revision, recipe.layers, recipe.lowercase
-    name = f"int8-{fingerprint([*read, TRIAL])[:16]}"
-    cosine = remember(name, partial(centred_cosine, recipe.encoder, *read))
-    return None if cosine >= FAITHFUL else cosine
+    path = _folder() / f"int8-{fingerprint([*read, TRIAL, __version__])[:16]}.json"
+    cosine = None
+    with suppress(OSError):  # the home folder may be closed to this process
+        cosine = (read_sealed(path, FORMAT) or {}).get("cosine")
+    if cosine is None:
+        cosine = centred_cosine(recipe.encoder, *read)
+        with suppress(CohpipeError):
+            write_sealed(path, {"format": FORMAT, "cosine": cosine})
+    return None if cosine >= FAITHFUL else float(cosine)
+
+
+def _folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("cohpipe")
 
 
 @lru_cache

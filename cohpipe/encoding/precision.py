@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, get_args
 
 from cohpipe import hardware
-from cohpipe.encoding.fidelity import FAITHFUL, Remember, shortfall
+from cohpipe.encoding.fidelity import FAITHFUL, shortfall
 from cohpipe.errors import CohpipeError
 from cohpipe.pretrained import encoder_of
 from cohpipe.progress import log
@@ -25,15 +25,13 @@ def can_pack(settings: Mapping[str, Any]) -> bool:
     )
 
 
-def settled_precision(
-    recipe: Recipe, recall: Callable[..., list[Any]], remember: Remember, device: str
-) -> Precision:
+def settled_precision(recipe: Recipe, recall: Callable[..., list[Any]], device: str) -> Precision:
     """For `auto`, the most exact precision in which most of the corpus is cached, else the
     fastest that is faithful to this encoder."""
     cached = partial(recall, "precision", revision=recipe.revision)
     if recipe.precision == "int8" and not cached(precision="int8"):
         check_int8(recipe)  # before the cache learns of a precision that it can never hold
-        if (cosine := shortfall(recipe, remember)) is not None:
+        if (cosine := shortfall(recipe)) is not None:
             log.warning("%s. --set precision=auto avoids that.", _strays(recipe, cosine))
     if recipe.precision != "auto":
         return recipe.precision
@@ -44,7 +42,7 @@ def settled_precision(
     if usable:
         return min(usable, key=get_args(Precision).index)
     chosen = fastest(device, int8=not papers and _covered(recipe))
-    if chosen == "int8" and (cosine := shortfall(recipe, remember)) is not None:
+    if chosen == "int8" and (cosine := shortfall(recipe)) is not None:
         chosen = fastest(device, int8=False)
         log.info("%s, so it runs in %s.", _strays(recipe, cosine), chosen)
     return chosen

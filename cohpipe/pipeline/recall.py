@@ -1,17 +1,14 @@
 """Settling what a recipe leaves open in the way that reuses most of the cache."""
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cohpipe.errors import CohpipeError
-from cohpipe.files import read_sealed, write_sealed
 from cohpipe.pipeline.steps import STEPS, lineage
 from cohpipe.settings.recipe import Recipe
-from cohpipe.store.keys import FORMAT, document_key
+from cohpipe.store.keys import document_key
 from cohpipe.store.step_store import descriptions, held_documents
 
 OPEN = ("", "auto")  # the values with which a recipe leaves a setting open
@@ -47,17 +44,6 @@ class CacheRecall:
             return list(by_value)
         merits = {value: max(map(self._merit, folders)) for value, folders in by_value.items()}
         return [value for value, merit in merits.items() if merit == max(merits.values())]
-
-    def figure(self, name: str, measure: Callable[[], float]) -> float:
-        if self._root is None or not self._root.is_dir():
-            return measure()
-        path = self._root / "figures" / f"{name}.json"
-        if record := read_sealed(path, FORMAT):
-            return float(record["value"])
-        value = measure()
-        with suppress(CohpipeError):  # a cache may be read-only
-            write_sealed(path, {"format": FORMAT, "value": value})
-        return value
 
     @cached_property
     def _cached(self) -> list[_Cached]:

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif(not hardware.has_int8(), reason="this processor 
 
 
 @pytest.fixture(autouse=True)
-def plain_avx2(monkeypatch):
+def new_machine(monkeypatch, workdir):
+    monkeypatch.setattr(fidelity, "_folder", lambda: workdir / "home")
     monkeypatch.setattr(hardware, "int8_is_fastest", lambda _: True)
     monkeypatch.setattr(hardware, "fastest_precision", lambda _: "float32")
 
@@ -58,14 +59,15 @@ def test_planted_outliers_keep_auto_from_int8(model, request, tmp_path, caplog):
         assert caplog.records[-1].levelname == "WARNING"
 
 
-def test_a_cache_remembers_the_verdict_for_those_weights_and_layers(bert, monkeypatch):
+def test_the_verdict_is_remembered_for_those_weights_and_layers(bert, monkeypatch):
     measured = []
     monkeypatch.setattr(fidelity, "centred_cosine", lambda *read: measured.append(read[2]) or 0.5)
-    assert precision_of(bert) == "float32"
-    assert not Path("cache").exists()
-    Path("cache").mkdir()
     assert {precision_of(bert, layers=each) for each in [(1,), (2,), (1,), (2,)]} == {"float32"}
-    assert measured == [(), (1,), (2,)]
+    assert measured == [(1,), (2,)]
+    shutil.rmtree("home")
+    Path("home").write_text("Nothing can be written under a file.")
+    assert precision_of(bert, layers=(1,)) == "float32"
+    assert measured == [(1,), (2,), (1,)]
 
 
 @pytest.mark.parametrize(("read", "name"), fidelity.MEASURED_IN_TESTS.items())
@@ -76,4 +78,7 @@ def test_the_encoders_that_no_command_measures_are_faithful(read, name):
 @pytest.mark.parametrize("name", ["lite", "tiny"])
 def test_a_shipped_recipe_takes_int8_without_waiting(name, monkeypatch):
     monkeypatch.delattr(fidelity, "centred_cosine")
-    assert make_plan(load_recipe(name, None, {}), None, "cpu").recipe.precision == "int8"
+    for step in ("pool", "parts"):
+        assert (
+            make_plan(load_recipe(name, None, {}), None, "cpu", [step]).recipe.precision == "int8"
+        )

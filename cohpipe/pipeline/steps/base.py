@@ -1,7 +1,7 @@
 """What a cached step declares, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
 from cohpipe.pipeline.items import Item
@@ -30,9 +30,6 @@ class Recall(Protocol):
         Only cached steps whose recipe has the values in `where` count and, with `serving`, only
         those that hold most of the corpus. The newest value comes last.
         """
-
-    def figure(self, name: str, measure: Callable[[], float]) -> float:
-        """A figure that is slow to measure. A cache that exists keeps it under this name."""
 
 
 class Step(ABC):

@@ -45,7 +45,7 @@ class EncodeStep(Step):
 
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
         recipe = with_revision(recipe, recall)
-        return replace(recipe, precision=settled_precision(recipe, recall, recall.figure, device))
+        return replace(recipe, precision=settled_precision(recipe, recall, device))
 
     def load(self, recipe: Recipe, device: str) -> "Encoder":
         from cohpipe.encoding.encoder import Encoder
