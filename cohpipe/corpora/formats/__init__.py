@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from cohpipe.corpora.archives import gunzip
 from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.corpora.formats import delimited, parquet, pdf, records, word, workbook
+from cohpipe.corpora.formats import delimited, latex, parquet, pdf, records, rst, word, workbook
 from cohpipe.corpora.raw import RawTable
 from cohpipe.corpora.text import FileText, decode, encodable, read_bytes
 from cohpipe.errors import CohpipeError
@@ -33,8 +33,10 @@ _SUFFIXES = {
     ".parquet .pq": FileFormat(table=parquet.read),
     ".xlsx .xlsm": FileFormat(table=workbook.read),
     ".txt": FileFormat(table=_tabs, document=decode),  # Excel saves tab-separated tables as .txt
-    ".md .markdown .text": FileFormat(document=decode),  # splitting a text finds its markup
+    ".md .markdown .mdx .text": FileFormat(document=decode),  # splitting a text finds its markup
     ".html .htm .xhtml": FileFormat(document=decode),
+    ".rst .rest": FileFormat(document=rst.read, guarded=True),
+    ".tex .latex": FileFormat(document=latex.read, guarded=True),
     ".docx": FileFormat(document=word.read, guarded=True),
     ".pdf": FileFormat(document=pdf.read, guarded=True),
 }

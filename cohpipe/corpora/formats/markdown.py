@@ -1,4 +1,4 @@
-"""Writing Markdown, the form in which a Word or PDF file's text keeps its blocks.
+"""Writing Markdown, the form in which the text of every other format keeps its blocks.
 
 Only what would be taken for markup is escaped, so a plain essay comes out as plain text.
 """
@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 LONGEST_CELL = 50  # words; a table with more in a cell only lays out prose
+PLACEHOLDER = "X"  # the word that stands for a formula, or the like, in a sentence
 
 _MARKUP = re.compile(
     r"""
@@ -37,9 +38,15 @@ def heading(text: str, level: int) -> str:
     return paragraph(" ".join(text.split()), "#" * min(level, 6) + " ")
 
 
-def code(text: str) -> str:
+def marks(line: str) -> set[int]:
+    """Where the line needs a backslash."""
+    return {match.start() for match in _MARKUP.finditer(line)}
+
+
+def aside(text: str, kind: str = "code") -> str:
+    """What is shown but not judged. The fence's label is the kind of non-prose, unless code."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{kind.removeprefix('code')}\n{text.rstrip()}\n{fence}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -90,7 +90,7 @@ class _Shapes:
     def block(self, lines: _Cell) -> str:
         first = lines[0]
         if first.fixed_width and not self._typed:
-            return markdown.code("\n".join(line.text for line in lines))
+            return markdown.aside("\n".join(line.text for line in lines))
         text = self.text(lines)
         larger = first.size > 1.1 * self._size
         bolder = first.bold and not self._bold and not _SENTENCE_END.search(text)

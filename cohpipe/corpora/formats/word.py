@@ -88,7 +88,7 @@ def _style(element: Any) -> str:
 def _blocks(elements: list[Any]) -> Iterator[str]:
     for is_code, run in groupby(elements, lambda element: _style(element) in _CODE):
         if is_code:
-            yield markdown.code("".join(map(_text, run)).rstrip())
+            yield markdown.aside("".join(map(_text, run)).rstrip())
             continue
         number = 0
         for element in run:
