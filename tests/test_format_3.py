@@ -1,7 +1,9 @@
-"""A run in format 3, of a score and of classes with no order. Never write this fixture again."""
+"""Runs in format 3: of a score and classes with no order, and of an own head. Never write these
+fixtures again."""
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,9 +11,11 @@ import pytest
 import cohpipe
 from cohpipe.runs.run import open_runs
 
+FIXTURES = Path(__file__).parent / "fixtures"
+
 
 def test_the_run_opens_whole_and_grades_as_it_did():
-    shutil.copytree(Path(__file__).parent / "fixtures" / "format-3", ".", dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / "format-3", ".", dirs_exist_ok=True)
     assert [run.record.unordered for run in open_runs(Path("run"))] == [(1,), (1,)]
     expected = json.loads(Path("expected.json").read_text())
     found = cohpipe.load("run", cache="empty").predict([each["text"] for each in expected])
@@ -20,3 +24,13 @@ def test_the_run_opens_whole_and_grades_as_it_did():
         assert scores == pytest.approx(own["scores"], abs=5e-3)
         assert {name: trait.grade for name, trait in each.traits.items()} == own["grades"]
         assert list(each.flags) == own["flags"]
+
+
+@pytest.mark.filterwarnings("ignore:.*training texts")
+def test_a_run_of_an_own_head_with_rounded_and_shared_weights_scores_as_it_did(monkeypatch):
+    shutil.copytree(FIXTURES / "format-3-own-head", ".", dirs_exist_ok=True)
+    Path("stored.py").write_text("# Edited.\n" + Path("stored.py").read_text())
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    expected = json.loads(Path("expected.json").read_text())
+    found = cohpipe.load("run", head="stored:Stored", cache="empty").score([*expected])
+    assert list(found) == pytest.approx([*expected.values()], abs=1e-4)
