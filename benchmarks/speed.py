@@ -16,7 +16,7 @@ import cohpipe  # before torch, whose threads it configures
 # isort: split
 import torch
 
-from benchmarks import encoding, epochs, run_size, waits
+from benchmarks import encoding, epochs, run_size, systems, waits
 from benchmarks.timing import Figure, Setup, rounded
 from cohpipe.api.options import to_request
 from cohpipe.hardware import cores
@@ -25,6 +25,7 @@ PARTS = {
     "encode": ("the encode step", encoding.against_peers),
     "shared": ("the encode step on a shared machine", encoding.on_a_shared_machine),
     "score": ("scoring, from the shell", waits.scoring),
+    "systems": ("comparing systems", systems.against_scoring),
     "train": ("training, from the shell", waits.training),
     "size": ("a run on disk", run_size.against_earlier),
     "epochs": ("an epoch, against one that encodes again", epochs.against_encoding),

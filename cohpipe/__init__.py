@@ -12,7 +12,16 @@ from cohpipe.hardware import tune_libraries as _tune_libraries
 from cohpipe.version import __version__
 
 if TYPE_CHECKING:
-    from cohpipe.api.public import Scorer, dataset, explain, load, preprocess, score, train
+    from cohpipe.api.public import (
+        Scorer,
+        compare_systems,
+        dataset,
+        explain,
+        load,
+        preprocess,
+        score,
+        train,
+    )
     from cohpipe.training.dataset import collate
 
 __all__ = [
@@ -21,6 +30,7 @@ __all__ = [
     "Scorer",
     "__version__",
     "collate",
+    "compare_systems",
     "dataset",
     "explain",
     "load",

@@ -10,6 +10,7 @@ DOCUMENT_SECONDS = 30  # of processor time, likewise
 NESTING_DEPTH = 64
 ARCHIVE_BYTES = 4 * 2**30
 ARCHIVE_EXPANSION = 200  # unpacked size over packed size, checked past the first megabytes
+SYSTEMS = 100  # in one comparison
 
 # The server's.
 REQUEST_BYTES = 4 * 10**6

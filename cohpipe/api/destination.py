@@ -18,18 +18,18 @@ _OF_A_RUN = (RECORD, RESULT, METRICS, "card.*", "models", "norms", "bundles")
 _RUN_TABLES = ("documents", "folds", "predictions", "baselines", "curves")
 
 
-def check_out(request: Request, *outs: Path, run: Path | None = None) -> None:
+def check_out(request: Request, *outs: Path, run: Path | None = None, flag: str = "--out") -> None:
     """Refuse files that cannot be written, that the command reads, or that cohpipe keeps."""
     read = None
     for out in outs:
         place = Path(os.path.realpath(out))
         if owner := _keeper(place):
-            raise CohpipeError(f"--out {out} would overwrite {owner}. Choose another name.")
+            raise CohpipeError(f"{flag} {out} would overwrite {owner}. Choose another name.")
         check_writable(out)
         if identity := _identity(place):
             read = dict(_inputs(request, run)) if read is None else read
             if what := read.get(identity):
-                raise CohpipeError(f"--out {out} would overwrite {what}. Choose another name.")
+                raise CohpipeError(f"{flag} {out} would overwrite {what}. Choose another name.")
 
 
 def check_run_folder(out: Path | None, runs: Path) -> None:
@@ -42,9 +42,9 @@ def check_run_folder(out: Path | None, runs: Path) -> None:
         check_writable((out or runs) / RECORD)
 
 
-def check_page(out: Path) -> None:
+def check_page(out: Path, flag: str = "--out") -> None:
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
-        raise CohpipeError(f"--out {out} is not the name of a page. Give one that ends in .html.")
+        raise CohpipeError(f"{flag} {out} is not the name of a page. Give one that ends in .html.")
 
 
 def _keeper(place: Path) -> str | None:

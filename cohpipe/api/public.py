@@ -1,6 +1,7 @@
 """The Python API. docs/python.md has an example of each function."""
 
 import math
+import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,8 +16,10 @@ from cohpipe.api.options import Options, StrPath, listed, to_request
 from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
 from cohpipe.api.score import untrained_scorer
+from cohpipe.api.systems import Comparison, compare
 from cohpipe.api.training import Result, TraitResults
 from cohpipe.corpora import notices
+from cohpipe.corpora.answers import Layout
 from cohpipe.corpora.corpus import Document
 from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
 from cohpipe.evaluation.explanation import Explanation
@@ -27,6 +30,10 @@ from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
 from cohpipe.training.dataset import FeatureDataset
 
+# Threads take turns, as they share the loaded models and what those remember. One call already
+# uses every core.
+_TURN = threading.RLock()
+
 
 def score(texts: object, **options: Unpack[Options]) -> list[float]:
     """Each text's coherence, from 0 to 1 unless `method` is "flow". NaN for an empty text.
@@ -34,15 +41,44 @@ def score(texts: object, **options: Unpack[Options]) -> list[float]:
     `texts` is one string, any sequence of strings, a data frame, or the `Path` of a corpus.
     """
     request = _texts_request(texts, options)
-    corpus = request.read(for_scoring=True)
-    return _scores(untrained_scorer(request).predict(corpus.documents))
+    with _TURN:
+        corpus = request.read(for_scoring=True)
+        return _scores(untrained_scorer(request).predict(corpus.documents))
 
 
 def explain(text: str, **options: Unpack[Options]) -> Explanation:
     """A text's score with its parts and faults, and its foci, with no run."""
     request = _texts_request([text], options)
-    corpus = request.read(for_scoring=True)
-    return untrained_scorer(request).explain(corpus.documents)[0]
+    with _TURN:
+        try:
+            documents = request.read(for_scoring=True).documents
+        except notices.UnreadableError as error:  # one garbled answer must not end an evaluation
+            documents = (Document("1", "", unread=error.cause),)
+        return untrained_scorer(request).explain(documents)[0]
+
+
+def compare_systems(
+    answers: object,
+    *,
+    by: str | Sequence[str] = (),
+    paired_by: str | None = None,
+    keep: Sequence[str] = (),
+    baseline: str | None = None,
+    page: StrPath | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Which system writes more coherently, as `cohpipe score --by` tells. Print it for the verdict.
+
+    `answers` is a table or its path, and `by` its column of systems, or a column of answers for
+    each. Without `by`, it maps each system's name to its texts, table or path.
+    """
+    if not by and not (isinstance(answers, Mapping) and len(answers) > 1):
+        raise TypeError("Give `by`, or a dict of the answers of two or more systems.")
+    sources = answers if not by and isinstance(answers, Mapping) else {"": answers}
+    requests = {str(name): to_request(each, None, options) for name, each in sources.items()}
+    layout = Layout(listed(by), paired_by, listed(keep))
+    with _TURN:
+        return compare(requests, layout, baseline, None if page is None else Path(page))[0]
 
 
 def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
@@ -163,13 +199,15 @@ class Scorer:
         self, texts: object, *, group: str | None = None, fold: int | None = None
     ) -> list[Prediction]:
         """As `score`, with everything that `cohpipe predict` writes."""
-        return self._scorer.predict(self._documents(texts, group), fold)
+        with _TURN:
+            return self._scorer.predict(self._documents(texts, group), fold)
 
     def explain(
         self, text: str, *, group: str | None = None, fold: int | None = None
     ) -> Explanation:
         """A text's grade, as `predict` gives it, with its faults, foci and links."""
-        return self._scorer.explain(self._documents([text], group), fold)[0]
+        with _TURN:
+            return self._scorer.explain(self._documents([text], group), fold)[0]
 
     def _documents(self, texts: object, group: str | None) -> list[Document]:
         like = self._scorer.run.record.spec

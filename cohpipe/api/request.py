@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from cohpipe.corpora.corpus import Corpus, CorpusSpec
-from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus
+from cohpipe.corpora.formats import objects
+from cohpipe.corpora.raw import RawCorpus
+from cohpipe.corpora.read import corpus_from_memory, known_name, read_corpus, read_source
 from cohpipe.execution import Execution
 from cohpipe.pipeline.plan import Plan, make_plan
 from cohpipe.ready.weights import with_scorers_encoder
@@ -80,6 +82,12 @@ class Request:
         return read_corpus(
             self.spec, need_labels=need_labels, for_scoring=for_scoring, like=earlier, traits=traits
         )
+
+    def source(self) -> RawCorpus:
+        """The table of strings, before any column is given a role."""
+        if self.data is None:
+            return read_source(self.spec)
+        return objects.read(self.data, self.spec, self.labels)
 
     def load_recipe(self, window: str | None = None) -> Recipe:
         """`window` is taken unless this request names one."""

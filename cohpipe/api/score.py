@@ -1,10 +1,12 @@
 """score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cohpipe.api.against_labels import correlation
 from cohpipe.api.request import Request
-from cohpipe.corpora.corpus import Document
+from cohpipe.corpora.answers import Answer, Layout, read_answers
+from cohpipe.corpora.corpus import Corpus, Document
 from cohpipe.errors import CohpipeError
 from cohpipe.pipeline.steps.parts import no_scorer
 from cohpipe.ready.weights import HOW_TO_FIT, scorer_for
@@ -21,11 +23,22 @@ class Scored:
     metrics: Metrics | None
 
 
-def score(request: Request) -> Scored:
-    corpus = request.read(for_scoring=True)
-    predictions = untrained_scorer(request).predict(corpus.documents)
-    rows = [score_row(*pair) for pair in zip(corpus.documents, predictions, strict=True)]
-    return Scored(rows, predictions, correlation(corpus, predictions))
+def score(request: Request, keep: tuple[str, ...] = ()) -> Scored:
+    answers, corpus = read_answers({"": request.source()}, Layout(keep=keep))
+    predictions = untrained_scorer(request).predict([each.document for each in answers])
+    return scored_answers(answers, predictions, corpus)
+
+
+def scored_answers(
+    answers: Sequence[Answer], predictions: Sequence[Prediction], corpus: Corpus | None
+) -> Scored:
+    """A column of the user's that has the name of one of ours is written as `input_NAME`."""
+    rows = []
+    for answer, found in zip(answers, predictions, strict=True):
+        ours = score_row(answer.document, found)
+        theirs = {f"input_{k}" if k in ours else k: v for k, v in answer.cells.items()}
+        rows.append({"id": found.id, **theirs, **ours})
+    return Scored(rows, list(predictions), correlation(corpus, predictions) if corpus else None)
 
 
 def untrained_scorer(request: Request) -> UntrainedScorer:

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cohpipe.api.destination import check_out
+from cohpipe.api.options import listed
 from cohpipe.api.request import Request
 from cohpipe.cli import options
 from cohpipe.cli.output import SHOWN, show
 from cohpipe.cli.remembered import recall
+from cohpipe.corpora.answers import Layout
 from cohpipe.corpora.notices import counted
+from cohpipe.errors import CohpipeError
 from cohpipe.progress import log
 from cohpipe.reports.rows import check_output, plain, render_rows, write_rows
 from cohpipe.reports.tables import figure, span
@@ -43,15 +46,68 @@ def predict(
 
 
 @click.command()
+@click.argument("files", nargs=-1, type=options.PATH)
 @_rows_flag
+@click.option(
+    "--by",
+    metavar="COLUMN|A,B",
+    help="Compare systems: the column of their names, or a column of answers for each.",
+)
+@click.option("--paired-by", metavar="COLUMN", help="The column that names each answer's prompt.")
+@click.option("--baseline", metavar="SYSTEM", help="Exit with 1 if a system is surely worse.")
+@click.option("--page", type=options.PATH, metavar="PAGE.html", help="Write the comparison here.")
+@click.option("--keep", metavar="A,B", default="", help="More columns to copy into the rows.")
 @options.method_flag
-@options.reads_corpus()
+@options.reads_corpus(remembered=False)
 @options.json_flag
-def score(request: Request, out: Path | None, as_json: bool) -> None:
-    """Score texts with no run and no labels. From 0 to 1, with four parts."""
-    from cohpipe.api.score import score
+def score(
+    files: tuple[Path, ...],
+    request: Request,
+    fresh: bool,
+    out: Path | None,
+    by: str | None,
+    paired_by: str | None,
+    baseline: str | None,
+    page: Path | None,
+    keep: str,
+    as_json: bool,
+) -> None:
+    """Score texts from 0 to 1, with no run and no labels, or compare the systems that wrote them.
 
-    _report(score(_checked(request, out)), out, as_json)
+    FILES stand in for --corpus. Of several, each holds the answers of one system.
+    """
+    from cohpipe.api.score import score
+    from cohpipe.api.systems import compare, file_requests
+
+    if files and request.spec.corpus:
+        raise click.UsageError("Name the files or give --corpus, but not both.")
+    requests = file_requests(request, files) if files else {"": request}
+    if len(requests) == 1 and not fresh:
+        requests = {name: recall(each) for name, each in requests.items()}
+    if not by and len(requests) == 1:
+        if paired_by or page or baseline is not None:
+            raise click.UsageError(
+                "--paired-by, --baseline and --page are for comparing systems. Give --by the "
+                "column of their names, or name a file for each: cohpipe score old.csv new.csv"
+            )
+        _report(score(_checked(*requests.values(), out=out), listed(keep)), out, as_json)
+        return
+    if out and not page and out.suffix.lower() in (".html", ".htm"):
+        out, page = None, out
+    layout = Layout(listed(by or ""), paired_by, listed(keep))
+    try:
+        requests = {name: _checked(each, out) for name, each in requests.items()}
+        found, scored = compare(requests, layout, baseline, page)
+        keys = {k: v for k, v in vars(found).items() if k not in ("rows", "tables")}
+        said = str(found) + f"\nWrote the page {page}." * bool(page)
+        _report(scored, out, as_json, {**keys, **({"page": page} if page else {})}, said)
+    except CohpipeError as error:
+        failure = click.ClickException(plain(str(error)))
+        failure.exit_code = 1 if baseline is None else 2  # a gate's 1 means "worse"
+        raise failure from error
+    if found.worse:
+        click.echo(plain(f"Surely worse than {baseline}: {', '.join(found.worse)}."), err=True)
+        sys.exit(1)
 
 
 @click.command()
@@ -109,7 +165,14 @@ def _against_labels(metrics: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return [f"Against {name}: {', '.join(own)} (95% intervals)" for name, own in traits.items()]
 
 
-def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
+def _report(
+    scored: "Scored",
+    out: Path | None,
+    as_json: bool,
+    keys: Mapping[str, object] | None = None,
+    said: str = "",
+) -> None:
+    """What is `said` of a comparison takes the rows' place on the screen, and `keys` its JSON."""
     raised = Counter(flag.split(" (")[0] for each in scored.predictions for flag in each.flags)
     for flag, count in raised.most_common(SHOWN):
         log.warning("%d of %d texts: %s. See the flags column.", count, len(scored.rows), flag)
@@ -120,16 +183,14 @@ def _report(scored: "Scored", out: Path | None, as_json: bool) -> None:
         "documents": len(scored.rows),
         "flagged": sum(bool(each.flags) for each in scored.predictions),
         **({"metrics": scored.metrics} if scored.metrics else {}),
+        **(keys or {}),
     }
     if out:
         write_rows(out, scored.rows)
-        show(
-            as_json,
-            found,
-            "\n".join([f"Wrote {counted(len(scored.rows), 'row')} to {out}.", *against]),
-        )
-    elif as_json:
-        show(True, {**found, "rows": scored.rows}, "")
+        wrote = f"Wrote {counted(len(scored.rows), 'row')} to {out}."
+        show(as_json, found, "\n".join(filter(None, [said, wrote, *against])))
+    elif as_json or said:
+        show(as_json, {**found, "rows": scored.rows}, "\n".join([said, *against]))
     else:
         text = render_rows(scored.rows, ".csv").decode("utf-8-sig").replace("\r\n", "\n")
         click.echo(plain(text), nl=False)

@@ -41,6 +41,20 @@ def read_corpus(
     corpora were read; their columns are taken, in that order, where this one has them.
     `traits` are label columns, each of which gives one of the corpus's `traits`.
     """
+    corpus = build_corpus(
+        read_source(spec, like),
+        need_labels=need_labels,
+        for_scoring=for_scoring,
+        like=like,
+        traits=traits,
+    )
+    known = known_name(spec.corpus)
+    name = known or (corpus.name if spec.corpus == "-" else Path(spec.corpus).name or spec.corpus)
+    return replace(corpus, name=name, spec=spec, known=known)
+
+
+def read_source(spec: CorpusSpec, like: Sequence[CorpusSpec] = ()) -> RawCorpus:
+    """The table of strings that `read_corpus` starts from."""
     known = known_name(spec.corpus)
     # A known corpus would fill in its own label column before the table is there to ask.
     earlier = next((each.label_column for each in like if each.corpus == known), None)
@@ -53,11 +67,7 @@ def read_corpus(
             "Check the path and its permissions."
         ) from error
     _refuse_unused_scores(source)
-    corpus = build_corpus(
-        source, need_labels=need_labels, for_scoring=for_scoring, like=like, traits=traits
-    )
-    name = known or (corpus.name if spec.corpus == "-" else Path(spec.corpus).name or spec.corpus)
-    return replace(corpus, name=name, spec=spec, known=known)
+    return source
 
 
 def corpus_from_memory(

@@ -66,3 +66,14 @@ class Explanation:
     grade: float | str | None = None
     grades: dict[str, float | str | None] = field(default_factory=dict)
     caution: str = ""  # to be shown beside the grade, if the run is not fit to grade with
+
+    @property
+    def reason(self) -> str:
+        """The flags and the faults as plain text, one to a line. It is never empty."""
+        flags = "; ".join(self.flags)
+        if self.prediction is None:
+            return f"Not scored: {flags}."
+        lines = [f"Note: {flags}."] * bool(flags)
+        lines += [f"Sentence {f.sentence + 1}, {f.kind}: {f.message}" for f in self.faults]
+        none = "No faults found." if self.checked else "Faults were not looked for."
+        return "\n".join(lines if self.faults else [*lines, none])

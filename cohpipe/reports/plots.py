@@ -1,4 +1,4 @@
-"""Line and bar plots as inline SVG, styled by `base.css` and readable without colour."""
+"""Line, bar and interval plots as inline SVG, styled by `base.css` and readable without colour."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ _WIDTH, _HEIGHT = 360, 190
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 348, 10, 152
 _LETTER = 7  # the width of a letter of a tick's label
 _MOST_DOTS = 60  # past this many points, dots would hide their line
+_ROW, _LONGEST_NAME = 20, 22  # of an interval plot: a row's height, and the letters that name it
 _LINE_STYLES = 4  # as many as `base.css` has
 
 
@@ -33,6 +34,16 @@ class Rule:
 
     name: str
     value: float
+
+
+@dataclass(frozen=True)
+class Range:
+    """One row of an interval plot."""
+
+    name: str
+    value: float | None
+    interval: tuple[float, float] | None
+    marked: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +135,45 @@ def bar_plot(
     ]
     words = {"title": title, "x_label": x_label, "y_label": y_label, "marked_name": marked_name}
     return Markup(render("plot.html", **frame, **words, x_ticks=x_ticks, lines=[], bars=bars))
+
+
+def interval_plot(
+    ranges: Sequence[Range], *, x_label: str, zero: bool = False, marked_name: str = ""
+) -> Markup:
+    """A dot on a line for each range, one below the other. `zero` draws a rule there."""
+    known = [x for each in ranges for x in (each.value, *(each.interval or ())) if x is not None]
+    up, _ = _frame([*known, *[0] * zero], None)
+    half = _LONGEST_NAME // 2  # names of systems often differ only at their ends
+    labels = [
+        name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+        for name in (each.name for each in ranges)
+    ]
+    left = 14 + _LETTER * max(map(len, labels), default=0)
+    across = _Axis(up.low, up.high, left, _RIGHT)
+    rows = [
+        {
+            "name": each.name,
+            "label": label,
+            "y": _ROW * (at + 0.5),
+            "x": None if each.value is None else across(each.value),
+            "ends": [across(end) for end in each.interval or ()],
+            "marked": each.marked,
+        }
+        for at, (each, label) in enumerate(zip(ranges, labels, strict=True))
+    ]
+    frame = {"width": _WIDTH, "left": left, "middle": (left + _RIGHT) / 2}
+    return Markup(
+        render(
+            "intervals.html",
+            **frame,
+            bottom=_ROW * len(rows),
+            rows=rows,
+            x_ticks=_ticks(across, _round_step(up.high - up.low, 5)),
+            zero=across(0) if zero else None,
+            x_label=x_label,
+            marked_name=marked_name,
+        )
+    )
 
 
 def _frame(values: Sequence[float], rule: Rule | None) -> tuple[_Axis, dict[str, object]]:

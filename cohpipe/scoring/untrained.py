@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cohpipe.corpora.corpus import Document
 from cohpipe.evaluation.explanation import Explanation
+from cohpipe.evaluation.systems import Tally
 from cohpipe.inputs import PARTS
 from cohpipe.pipeline.plan import Plan
 from cohpipe.pipeline.runner import Pipeline
@@ -26,6 +27,11 @@ class UntrainedScorer:
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
         readings = self._read(documents, ["parts" if self._ready else "pool"])
         return [self._prediction(each) for each in readings]
+
+    def tally(self, documents: Sequence[Document]) -> list[tuple[Prediction, Tally]]:
+        """As `predict`, with what a comparison of systems counts in each text."""
+        readings = self._read(documents, ["parts" if self._ready else "pool"])
+        return [_tallied(each, self._prediction(each)) for each in readings]
 
     def explain(self, documents: Sequence[Document]) -> list[Explanation]:
         recipe = self._pipeline.plan.recipe
@@ -58,3 +64,12 @@ class UntrainedScorer:
         elif prose.body_count > 1:
             raised = (*raised, "under two sentences of more than one word")
         return Prediction(name, score, score, flags=raised, parts=parts)
+
+
+def _tallied(reading: ReadDocument, found: Prediction) -> tuple[Prediction, Tally]:
+    prose, verdict = reading.prose, reading.findings.verdict if reading.findings else None
+    faults = dict.fromkeys(verdict.kinds if verdict else (), 0)
+    for kind, _, _ in verdict.faults() if verdict else ():
+        faults[kind.name] += 1
+    size = (prose.word_count, prose.body_count) if prose and not prose.empty else (0, 0)
+    return found, Tally(found.score, found.parts, *size, faults)
