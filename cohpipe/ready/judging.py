@@ -17,6 +17,9 @@ COPY = 0.9
 # Slips of grammar look like faults of context to the network. So the more of them a text has, the
 # more of the way from its threshold to certainty such a fault must go to be reported.
 USUAL_SLIPS, WARINESS, MOST_WARY = 0.05, 6, 0.85
+# Sound texts need a kind's excuses (its `weight`) now and then. Together they take no more than
+# this off its chances, in lines or as a share of them, so that no layout hides a bad text.
+EXCUSED_LINES, EXCUSED_SHARE = 1.0, 0.2
 
 
 def verdicts(
@@ -43,13 +46,19 @@ def verdicts(
             )
         wary = np.array([_wariness(each) * kind.of_context for each in made])
         thresholds = calibration.threshold + (1 - calibration.threshold) * wary
+        excused = [np.zeros(len(each.lines), np.float32) for each in passages]
         for (text, suspect, _), chance in zip(rows, likely, strict=True):
             verdict, at = made[text], (suspect.line, column)
             weight = kind.weight(passages[text], suspect)
             chance = kind.corrected(passages[text], suspect, chance)
-            verdict.chances[at] = weight * chance
+            counted = kind.weight(passages[text].undressed, suspect)
+            verdict.chances[at] = counted * chance
+            excused[text][suspect.line] = (1 - counted) * chance
             verdict.faulty[at] = weight == 1 and chance > thresholds[text]
             (verdict.starts[at], verdict.ends[at]), verdict.others[at] = suspect.span, suspect.other
+        for verdict, own in zip(made, excused, strict=True):
+            if own.sum() > (most := max(EXCUSED_LINES, EXCUSED_SHARE * len(own))):
+                verdict.chances[:, column] += own * (1 - most / own.sum())
     for verdict in made if "repeat" in calibrations else ():
         repeats = np.array(verdict.kinds) == "repeat"
         copies = np.ix_(verdict.chances[:, repeats][:, 0] > COPY, ~repeats)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
@@ -20,7 +20,9 @@ from cohpipe.text.words import Span
 WINDOW_LINES, WINDOW_SUBWORDS = 12, 508
 BEFORE, AFTER = 2, 1  # the lines that a window gives each judged one as context, if they fit
 ASIDE_CHARACTERS = 2000
+MOSTLY = 0.75
 
+_LEADS = (":", ";", ",")
 _TITLE = re.compile(r".{0,120}[\w?!.]")
 _SIGNPOST = re.compile(
     r":$|^see\b|\b(?:I (?:dis)?agree|(?:my|personal) opinion|(?:several|these|two|three) reasons"
@@ -88,7 +90,7 @@ class Passage:
             )
             lines += _lines(line, sentence, [(0, len(sentence))] if as_split else clauses(sentence))
             heading, aside = False, ""
-        return cls(tuple(lines))
+        return cls(tuple(lines if as_split else _with_stops(lines)))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -105,6 +107,18 @@ class Passage:
     @cached_property
     def sections(self) -> list[int]:
         return list(accumulate(int(line.after == "heading") for line in self.lines))
+
+    @cached_property
+    def undressed(self) -> "Passage":
+        """Without a layout that the whole text has, which sets nothing off: a list or quotation
+        and nothing else, or a heading, rule or unannounced block before most lines."""
+        lines = self.lines
+        if all(line.listed for line in lines):
+            lines = tuple(replace(line, listed=False) for line in lines)
+        parted = sum(b.after != "prose" and not a.text.endswith(":") for a, b in pairwise(lines))
+        if parted > max(MOSTLY * (len(lines) - 1), 1):
+            lines = tuple(replace(line, after="prose") for line in lines)
+        return self if lines is self.lines else Passage(lines)
 
     @property
     def can_cohere(self) -> bool:
@@ -148,6 +162,26 @@ def _blocks(prose: Prose) -> dict[int, str]:
         for at, (start, end, kind) in zip(following, prose.non_prose, strict=True)
         if kind != "header"
     }
+
+
+def _with_stops(lines: list[Line]) -> list[Line]:
+    """Where most sentences end in a colon or comma that leads to nothing new, only to the next
+    such sentence or to the same code again, it is their full stop."""
+    idle = sum(
+        a.text.endswith(_LEADS)
+        and b.text.endswith(_LEADS)
+        and a.sentence != b.sentence
+        and (b.after != "block" or a.aside == b.aside)
+        for a, b in pairwise(lines)
+    )
+    if idle <= max((len(lines) - 1) / 2, 1):
+        return lines
+    return [
+        replace(line, text=f"{line.text[:-1]}.", ending="stop")
+        if line.text.endswith(_LEADS)
+        else line
+        for line in lines
+    ]
 
 
 def _has_plain_title(prose: Prose) -> bool:

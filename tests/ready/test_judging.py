@@ -97,6 +97,15 @@ def test_a_fault_is_reported_over_its_threshold_and_at_full_weight_only(stub):
     assert (sound.score, alone.score) == (1, None)
 
 
+@pytest.mark.parametrize(("lines", "excused"), [(1, 0.72), (4, 1), (10, 2)])
+def test_excuses_take_off_one_line_at_most_or_a_fifth_of_them(stub, monkeypatch, lines, excused):
+    monkeypatch.setattr(Stub, "weight", lambda *_: 0.1)
+    passage, found = plain(*["Rain fell."] * lines), {"stub": suspected(*[0.8] * lines)}
+    [verdict] = verdicts([passage], [found], {"stub": AS_IT_IS}, {})
+    assert verdict.chances[:, 0] == pytest.approx([0.8 - excused / lines] * lines, abs=1e-6)
+    assert verdict.faults() == []
+
+
 def test_a_further_model_is_asked_only_about_likely_suspects_and_can_clear_them(stub):
     asked = []
     calibration = replace(AS_IT_IS, asked_from=0.0, asked_line=(1, 2, 0))
