@@ -56,6 +56,17 @@ def workdir(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def empty_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("empty") / "cache"
+
+
+@pytest.fixture
+def one_cache(workdir, empty_cache, monkeypatch):
+    """For tests that only score. A loaded model is kept while the cache's path stays the same."""
+    monkeypatch.setenv("COHPIPE_CACHE", str(empty_cache))
+
+
+@pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     from tests.support.small_models import make_bert
 

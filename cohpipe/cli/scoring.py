@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -81,33 +81,39 @@ def score(
 
     if files and request.spec.corpus:
         raise click.UsageError("Name the files or give --corpus, but not both.")
-    requests = file_requests(request, files) if files else {"": request}
-    if len(requests) == 1 and not fresh:
-        requests = {name: recall(each) for name, each in requests.items()}
-    if not by and len(requests) == 1:
-        if paired_by or page or baseline is not None:
-            raise click.UsageError(
-                "--paired-by, --baseline and --page are for comparing systems. Give --by the "
-                "column of their names, or name a file for each: cohpipe score old.csv new.csv"
-            )
-        _report(score(_checked(*requests.values(), out=out), listed(keep)), out, as_json)
-        return
-    if out and not page and out.suffix.lower() in (".html", ".htm"):
+    if out and not page and (by or len(files) > 1) and out.suffix.lower() in (".html", ".htm"):
         out, page = None, out
+    if not by and len(files) < 2 and (paired_by or page or baseline is not None):
+        raise click.UsageError(
+            "--paired-by, --baseline and --page are for comparing systems. Give --by the "
+            "column of their names, or name a file for each: cohpipe score old.csv new.csv"
+        )
     layout = Layout(listed(by or ""), paired_by, listed(keep))
     try:
+        requests = file_requests(request, files) if files else {"": request}
+        if len(requests) == 1 and not fresh:
+            requests = {name: recall(each) for name, each in requests.items()}
         requests = {name: _checked(each, out) for name, each in requests.items()}
+        if not by and len(requests) == 1:
+            _report(score(*requests.values(), keep=layout.keep), out, as_json)
+            return
         found, scored = compare(requests, layout, baseline, page)
         keys = {k: v for k, v in vars(found).items() if k not in ("rows", "tables")}
         said = str(found) + f"\nWrote the page {page}." * bool(page)
         _report(scored, out, as_json, {**keys, **({"page": page} if page else {})}, said)
     except CohpipeError as error:
-        failure = click.ClickException(plain(str(error)))
-        failure.exit_code = 1 if baseline is None else 2  # a gate's 1 means "worse"
-        raise failure from error
+        if baseline is None:
+            raise
+        _fail(f"Error: {error}", 2)  # a gate's 1 means "worse"
     if found.worse:
-        click.echo(plain(f"Surely worse than {baseline}: {', '.join(found.worse)}."), err=True)
-        sys.exit(1)
+        _fail(f"Surely worse than {baseline}: {', '.join(found.worse)}.", 1)
+    if baseline and (untested := [each.a for each in found.differences if each.of_all.p is None]):
+        _fail(f"Too few answers to check {', '.join(untested)} against {baseline}. Add more.", 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(plain(message), err=True)
+    sys.exit(status)
 
 
 @click.command()

@@ -69,11 +69,13 @@ class Explanation:
 
     @property
     def reason(self) -> str:
-        """The flags and the faults as plain text, one to a line. It is never empty."""
+        """The flags, the faults and the parts as lines of plain text. It is never empty."""
         flags = "; ".join(self.flags)
         if self.prediction is None:
             return f"Not scored: {flags}."
         lines = [f"Note: {flags}."] * bool(flags)
         lines += [f"Sentence {f.sentence + 1}, {f.kind}: {f.message}" for f in self.faults]
-        none = "No faults found." if self.checked else "Faults were not looked for."
-        return "\n".join(lines if self.faults else [*lines, none])
+        if not self.faults:
+            lines.append("No fault stands out." if self.checked else "Faults were not looked for.")
+        parts = [f"{name} {part:.2f}" for name, part in self.parts.items() if part is not None]
+        return "\n".join([*lines, *[f"Parts: {', '.join(parts)}."] * bool(parts)])

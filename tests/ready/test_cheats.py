@@ -9,7 +9,10 @@ import pytest
 
 import cohpipe
 
-pytestmark = pytest.mark.filterwarnings("ignore::cohpipe.CohpipeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::cohpipe.CohpipeWarning"),
+    pytest.mark.usefixtures("one_cache"),
+]
 
 SOUND = {
     "bread": (
@@ -131,8 +134,8 @@ UNSCORED = [
 
 
 @pytest.fixture(scope="module")
-def worst_sound():
-    worst = min(cohpipe.score(list(SOUND.values())))
+def worst_sound(empty_cache):
+    worst = min(cohpipe.score(list(SOUND.values()), cache=empty_cache))
     assert worst > 0.85
     return worst
 
