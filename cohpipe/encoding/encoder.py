@@ -53,6 +53,7 @@ class Encoder:
         )
         source = encoder_of(recipe)
         self.packed = device == "cpu" and not trainable and can_pack(source.settings())
+        self.pads = not self.packed  # whether a batch's shorter windows cost as much as its longest
         self.tokenizer = Tokenizer(source, lowercase=recipe.lowercase)
         self.forward = forward = (
             PackedForward(recipe) if self.packed else PaddedForward(recipe, self.tokenizer, device)
@@ -114,7 +115,7 @@ class Encoder:
         start = real = 0
         for end, ids in enumerate(windows):
             real += len(ids)
-            spent = real if self.packed else len(windows[start]) * (end + 1 - start)
+            spent = len(windows[start]) * (end + 1 - start) if self.pads else real
             if end > start and (spent > self.batch_subwords or real < (1 - PADDING_SHARE) * spent):
                 yield windows[start:end]
                 start, real = end, len(ids)

@@ -38,7 +38,7 @@ class PaddedForward:
         self.time_first = config.model_type == "xlnet"  # within its layers
         self.lower_layers_idle = False  # then they may give no attention weights
 
-        self._bfloat16, probe = False, (*tokenizer.prefix, 5, 6, 7, *tokenizer.suffix)
+        self.bfloat16, probe = False, (*tokenizer.prefix, 5, 6, 7, *tokenizer.suffix)
         if failure := self._failure(probe):
             raise CohpipeError(
                 f"{recipe.encoder} does not give the states and attention weights of a text "
@@ -49,9 +49,9 @@ class PaddedForward:
             _drop_layers_above(model, stack, self.read[-1], probe)
             self.layers, self._depth = list(stack[: self.read[-1]]), len(stack)
         model.to(device)
-        self._bfloat16 = recipe.precision == "bfloat16"
-        if self._bfloat16 and self._failure(probe):  # DeBERTa v1's mask overflows
-            self._bfloat16 = False
+        self.bfloat16 = recipe.precision == "bfloat16"
+        if self.bfloat16 and self._failure(probe):  # DeBERTa v1's mask overflows
+            self.bfloat16 = False
             log.info("%s cannot run in bfloat16, so it runs in float32.", recipe.encoder)
 
     def __call__(
@@ -61,7 +61,7 @@ class PaddedForward:
         device, longest = self._model.device, max(map(len, windows))
         ids = torch.tensor([[*ids, *[self._pad] * (longest - len(ids))] for ids in windows])
         mask = torch.arange(longest) < torch.tensor([len(ids) for ids in windows])[:, None]
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
             output = self._model(
                 input_ids=ids.to(device),
                 attention_mask=mask.long().to(device),  # XLNet rejects a boolean mask

@@ -17,6 +17,11 @@ def can_pack(settings: Mapping[str, Any]) -> bool:
     if settings.get("model_type") == "xlnet":
         usual = {"attn_type": "bi", "bi_data": False, "ff_activation": "gelu"}
         return "n_layer" in settings and all(settings.get(k, v) == v for k, v in usual.items())
+    return is_bert(settings)
+
+
+def is_bert(settings: Mapping[str, Any]) -> bool:
+    """Whether the model with this config.json has BERT's own layers."""
     return (
         settings.get("model_type") in ("bert", "roberta", "xlm-roberta", "camembert")
         and settings.get("hidden_act", "gelu") == "gelu"

@@ -6,7 +6,9 @@ from dataclasses import replace
 import torch
 
 from cohpipe.encoding.encoder import Encoder, States
+from cohpipe.encoding.packed_upper import PackedUpper
 from cohpipe.encoding.padded import PaddedForward
+from cohpipe.encoding.precision import is_bert
 from cohpipe.encoding.subwords import Ids, Tokenizer
 from cohpipe.encoding.upper import UpperForward, resumes, stored_layers
 from cohpipe.errors import CohpipeError
@@ -72,7 +74,9 @@ class FromFrozen:
         store = lower.open_stores()["lower"]
         store.refresh()
         self._extents = store.locate([item.text_key for item in items], ["states"])["states"]
-        self._upper = UpperForward(encoder.forward, lower.recipe.layers)
+        packs = device == "cpu" and is_bert(encoder_of(lower.recipe).settings())
+        self._upper = (PackedUpper if packs else UpperForward)(encoder.forward, lower.recipe.layers)
+        encoder.pads = not packs
         self._encoder, self._device = encoder, device
 
     def __call__(self, rows: Sequence[int], documents: Sequence[Sequence[Ids]]) -> Iterator[States]:

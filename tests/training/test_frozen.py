@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohpipe.encoding.encoder import Encoder
+from cohpipe.encoding.packed_upper import PackedUpper
 from cohpipe.encoding.upper import UpperForward, resumes, stored_layers
 from cohpipe.errors import CohpipeError
 from cohpipe.pipeline.steps.lower import LowerStep, from_stored, to_stored
@@ -85,13 +86,13 @@ def test_losses_and_scores_equal_those_without_room(flags, model, more, request,
 
 
 def test_no_frozen_layer_runs_in_training_or_for_another_run(flags, monkeypatch):
-    layer = transformers.models.bert.modeling_bert.BertLayer
+    layer = transformers.models.bert.modeling_bert.BertIntermediate
     original, seen = layer.forward, set()
 
-    def watched(self, hidden_states, *others, **named):
-        if hidden_states.shape[1] > 9:  # longer than a probe
-            seen.add(any(each.requires_grad for each in self.parameters()))
-        return original(self, hidden_states, *others, **named)
+    def watched(self, states):
+        if states.shape[-2] > 9:  # longer than a probe
+            seen.add(self.dense.weight.requires_grad)
+        return original(self, states)
 
     monkeypatch.setattr(layer, "forward", watched)
     finetune(*flags)
@@ -122,26 +123,38 @@ def test_the_precision_of_training_does_not_become_that_of_the_cache(flags):
 
 
 @pytest.mark.parametrize(
-    ("kind", "settings"),
+    ("kind", "upper", "settings"),
     [
-        ("distilbert", {"hidden_dim": 16}),
-        ("deberta-v2", {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}),
-        ("modernbert", {"local_attention": 16, "pad_token_id": 0}),
+        ("roberta", PackedUpper, {}),
+        ("roberta", UpperForward, {}),  # as on a GPU
+        ("distilbert", UpperForward, {"hidden_dim": 16}),
+        ("deberta-v2", UpperForward, {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}),
+        ("modernbert", UpperForward, {"local_attention": 16, "pad_token_id": 0}),
     ],
 )
-def test_other_architectures_give_the_same_states_and_gradients(bert, kind, settings):
+def test_upper_layers_give_the_whole_models_states_and_gradients(bert, kind, upper, settings):
     folder = other_model(bert, kind, **settings)
-    assert resumes(forward_of(folder, (3,)), (2,))
-    whole, below = forward_of(folder, (3,)), forward_of(folder, (2,))(WINDOWS)
-    tuned = [*whole.layers[2].requires_grad_().parameters()]
+    assert resumes(forward_of(folder, (3,)), (1,))
+    whole = forward_of(folder, (1, 3))
+    below = [states[:, :-1] for states in forward_of(folder, (1,))(WINDOWS)]
+    tuned = [each for layer in whole.layers[1:] for each in layer.requires_grad_().parameters()]
 
     def outcome(windows):
         states = torch.cat(windows)
-        return states, torch.autograd.grad(states[:, 0].square().sum(), tuned, allow_unused=True)
+        return states, torch.autograd.grad(states[:, -2].square().sum(), tuned, allow_unused=True)
 
     expected = outcome(whole(WINDOWS))
-    found = outcome(UpperForward(whole, (2,))(WINDOWS, below))
+    found = outcome(upper(whole, (1,))(WINDOWS, below))
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_on_a_gpu_the_scores_equal_those_without_room(flags, monkeypatch):
+    fast, _ = finetune(*flags, "--device", "cuda", "--out", "fast")
+    shutil.rmtree("cache/lower")
+    monkeypatch.setattr(frozen, "free_disk", lambda _: 0)
+    slow, _ = finetune(*flags, "--device", "cuda", "--out", "slow")
+    np.testing.assert_allclose(*(run.predictions["prediction"] for run in (fast, slow)), atol=5e-3)
 
 
 def test_layers_that_hand_on_more_than_states_are_not_stored(bert):
