@@ -1,6 +1,7 @@
 """An earlier release, taken from the repository's history, to measure today's code against."""
 
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -15,4 +16,6 @@ def earlier_tree(folder: Path) -> Path:
         subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
         with zipfile.ZipFile(archive) as files:
             files.extractall(tree)
+        # Or its first command would be timed with this.
+        subprocess.run([sys.executable, "-m", "compileall", "-q", tree / "cohpipe"], check=True)
     return tree

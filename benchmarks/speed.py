@@ -1,6 +1,6 @@
 """Measures cohpipe's speed on the ELLIPSE essays in DATA, and prints Markdown tables.
 
-Keep the machine otherwise idle. The default parts are sized for some minutes on two cores.
+Keep the machine otherwise idle. The default parts take a quarter of an hour on two cores.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import cohpipe  # before torch, whose threads it configures
 # isort: split
 import torch
 
-from benchmarks import encoding, epochs, run_size, systems, waits
+from benchmarks import encoding, epochs, finetuning, run_size, systems, waits, xlnet
 from benchmarks.timing import Figure, Setup, rounded
 from cohpipe.api.options import to_request
 from cohpipe.hardware import cores
@@ -28,10 +28,12 @@ PARTS = {
     "systems": ("comparing systems", systems.against_scoring),
     "train": ("training, from the shell", waits.training),
     "size": ("a run on disk", run_size.against_earlier),
+    "xlnet": ("XLNet-base's encode step", xlnet.against_others),
+    "finetune": ("a whole `finetune`, from the shell", finetuning.against_earlier),
     "epochs": ("an epoch, against one that encodes again", epochs.against_encoding),
     "cuda": ("a step on the GPU", epochs.on_a_gpu),
 }
-DEFAULT_PARTS = ["encode", "shared", "score", "train", "size"]
+DEFAULT_PARTS = ["encode", "shared", "score", "train", "size", "xlnet", "finetune", "epochs"]
 DEFAULT_PARTS += ["cuda"] * torch.cuda.is_available()
 
 
@@ -58,6 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--size", type=float, default=1, help="multiplies every number of texts")
     parser.add_argument("--recipe", default="lite")
     parser.add_argument("--cache", type=Path, help="train from this one, and fill it if need be")
+    parser.add_argument("--xlnet-tokenizer", type=Path, help="a folder with its spiece.model")
     parser.add_argument("--json", action="store_true")
     given, found = parser.parse_args(arguments), {}
     essays = to_request("ellipse", None, {"data": given.data}).read().documents
@@ -65,7 +68,7 @@ def main(arguments: list[str] | None = None) -> None:
     print(hardware(), file=lines)
     with tempfile.TemporaryDirectory() as folder:
         cache = (given.cache or Path(folder, "cache")).resolve()
-        setup = Setup(essays, Path(folder), cache, given.recipe, given.size)
+        setup = Setup(essays, Path(folder), cache, given.recipe, given.size, given.xlnet_tokenizer)
         for name in given.parts:
             (title, measure), found[name] = PARTS[name], []
             print(heading(title), file=lines, flush=True)

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from cohpipe.corpora.corpus import Document
-from cohpipe.pipeline.plan import make_plan
+from cohpipe.pipeline.plan import Plan, make_plan
 from cohpipe.pipeline.runner import Pipeline
 from cohpipe.settings.loading import load_recipe
 
@@ -30,14 +30,17 @@ class Setup:
     cache: Path
     recipe: str = "lite"
     size: float = 1  # multiplies every number of texts
+    xlnet_tokenizer: Path | None = None
 
     def first(self, count: int) -> Sequence[Document]:
         return self.essays[: max(round(count * self.size), 1)]
 
+    def plan(self, precision: str = "auto") -> Plan:
+        return make_plan(load_recipe(self.recipe, None, {"precision": precision}), None, "cpu")
+
     def pipeline(self, precision: str = "auto") -> Pipeline:
         """Without a cache, and with its encoder loaded."""
-        recipe = load_recipe(self.recipe, None, {"precision": precision})
-        pipeline = Pipeline(make_plan(recipe, None, "cpu"), "cpu", write=False)
+        pipeline = Pipeline(self.plan(precision), "cpu", write=False)
         pipeline.model("encode")
         return pipeline
 
@@ -66,6 +69,14 @@ def in_turns(clocks: Mapping[str, Callable[[], float]], rounds: int = 2) -> dict
 
 def ratio(what: str, above: float, below: float) -> Figure:
     return Figure(what, above / below, "×", f"{rounded(above)} s / {rounded(below)} s")
+
+
+def median_ratio(what: str, rounds: Sequence[tuple[float, float]]) -> Figure:
+    """Of several rounds' seconds (above, below), with their spread."""
+    ratios = [above / below for above, below in rounds]
+    above, below = (rounded(median(each)) for each in zip(*rounds, strict=True))
+    spread = f"{rounded(min(ratios))} to {rounded(max(ratios))} in {len(ratios)} rounds"
+    return Figure(what, median(ratios), "×", f"{spread}; {above} s / {below} s")
 
 
 def rounded(value: float) -> str:

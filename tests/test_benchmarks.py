@@ -6,7 +6,8 @@ from importlib.util import find_spec
 
 import torch
 
-from benchmarks import speed, waits
+from benchmarks import epochs, speed, waits
+from benchmarks.timing import median_ratio
 from tests.support.commands import invoke, write_csv
 
 
@@ -27,6 +28,7 @@ def test_every_part_gives_its_figures(rows, small, workdir, monkeypatch, capsys)
     monkeypatch.setattr(waits, "python", in_this_process)
     monkeypatch.setattr(waits, "REPEATS", 1)
     monkeypatch.setattr(waits, "TRAIN_FLAGS", ("--folds", 2, "--seeds", 1, "--epochs", 1))
+    monkeypatch.setattr(epochs, "ROUNDS", 2)
     parts = ["encode", "shared", "score", "train", "epochs"]
     threads = torch.get_num_threads()
     speed.main([str(data), "--recipe", small, "--size", "0.2", "--json", "--parts", *parts])
@@ -40,3 +42,14 @@ def test_every_part_gives_its_figures(rows, small, workdir, monkeypatch, capsys)
         assert f"| {figure['what']} | " in printed.err
         if "cosine to float32: transformers" in figure["what"]:  # so it ran the same layers
             assert figure["value"] > 0.999
+
+
+def test_the_papers_epoch_pads_a_batch_to_its_longest_text_and_window():
+    documents = [[(1, 2), (1, 2, 3, 4, 5), (1,)], [(1, 2, 3)]]
+    passes = epochs.papers_passes(documents, 2)
+    assert [*map(epochs.padded_size, passes)] == [2 * 3, 2 * 5, 2 * 1] * 2
+
+
+def test_a_ratio_of_rounds_is_their_median_with_their_range():
+    figure = median_ratio("it", [(8, 2), (90, 3), (5, 1)])
+    assert (figure.value, figure.detail) == (5, "4 to 30 in 3 rounds; 8 s / 2 s")
