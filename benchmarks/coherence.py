@@ -16,7 +16,7 @@ from timeit import timeit
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks.judging import Bench, documents_of, lines_of, mean_of, rho_of
+from benchmarks.judging import NO_SCORE, Bench, documents_of, lines_of, mean_of, rho_of
 from benchmarks.marks import documents, marks, pairs
 from cohpipe.api.options import to_request
 from cohpipe.api.score import untrained_scorer
@@ -28,6 +28,7 @@ METHODS = ("ready", "flow", "length")
 
 
 def ratings(bench):
+    """Summaries of one sentence have no score, and are left out."""
     summaries = lines_of(bench.data / "summeval/summeval-800.jsonl")
     articles, rated = (np.array([each[name] for each in summaries]) for name in ("source", "label"))
     corpus = to_request("cohesentia", None, {"data": bench.data / "cohesentia"}).read()
@@ -37,9 +38,8 @@ def ratings(bench):
     columns = []
     for method in bench.methods:
         scores = bench.scores(method, [each["text"] for each in summaries])
-        rhos = [
-            spearmanr(rated[articles == a], scores[articles == a])[0] for a in np.unique(articles)
-        ]
+        own = [(articles == article) & (scores != NO_SCORE) for article in np.unique(articles)]
+        rhos = [spearmanr(rated[rows], scores[rows])[0] for rows in own]
         stories = bench.scores(method, [each.text for each in corpus.documents])
         halves = np.array(rhos), np.array(rhos[1::2])
         within = [mean_of(each, range(len(each))) for each in halves]

@@ -13,6 +13,7 @@ from cohpipe.corpora.corpus import Document
 from cohpipe.pipeline.runner import Pipeline
 
 RESAMPLES = 1000
+NO_SCORE = -1
 # GUM's unedited genres
 SPOKEN = ("conversation", "court", "interview", "podcast", "reddit", "vlog")
 
@@ -46,7 +47,7 @@ class Bench:
         if method == "length":  # shorter texts are rated higher in both sets of ratings
             return np.array([-len(text.split()) for text in texts])
         found = self.scorer(method).predict(documents_of(texts))
-        return np.array([-1 if each.score is None else each.score for each in found])
+        return np.array([NO_SCORE if each.score is None else each.score for each in found])
 
     def split(self, texts):
         pipeline = Pipeline(self.request.ready_plan(), "cpu", write=False)

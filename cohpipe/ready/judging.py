@@ -14,7 +14,7 @@ from cohpipe.ready.verdict import Verdict
 # From this chance on, a repeat counts for nothing else. To an encoder, a copy is perfectly fluent
 # and in place, so it would raise the other parts.
 COPY = 0.9
-# Slips of grammar look like faults of context to the network. So the more of them a text has, the
+# Slips of grammar look like faults of order to the network. So the more of them a text has, the
 # more of the way from its threshold to certainty such a fault must go to be reported.
 USUAL_SLIPS, WARINESS, MOST_WARY = 0.05, 6, 0.85
 # Sound texts need a kind's excuses (its `weight`) now and then. Together they take no more than
@@ -44,7 +44,7 @@ def verdicts(
             verdict.chances[:, column] = (
                 0 if len(verdict.chances) > 1 or kind.part == "fluency" else np.nan
             )
-        wary = np.array([_wariness(each) * kind.of_context for each in made])
+        wary = np.array([_wariness(each) * (kind.part == "order") for each in made])
         thresholds = calibration.threshold + (1 - calibration.threshold) * wary
         excused = [np.zeros(len(each.lines), np.float32) for each in passages]
         for (text, suspect, _), chance in zip(rows, likely, strict=True):

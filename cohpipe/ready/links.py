@@ -14,7 +14,7 @@ PHRASE_WORDS = 3  # in half a focus, at most
 def link_record(prose: Prose, evidence: Evidence) -> Record:
     """Those fields of the `pool` step that links are made of, with no second pass of the encoder.
 
-    A heading was not read, so it takes the vector of the sentence after it.
+    A heading or a copy was not read, so it takes the vector of the sentence after it.
     """
     passage, count = evidence.passage, len(prose.sentences)
     states = torch.from_numpy(evidence.states[:, :COMPARED_CHANNELS]).float()

@@ -13,6 +13,7 @@ from cohpipe.encoding.context import in_context
 from cohpipe.encoding.encoder import Encoder
 from cohpipe.encoding.recent import Recent
 from cohpipe.errors import CohpipeError
+from cohpipe.ready.copies import copies_in, with_copies, without
 from cohpipe.ready.faults import FAULT_KINDS
 from cohpipe.ready.judging import verdicts
 from cohpipe.ready.links import link_record
@@ -64,6 +65,17 @@ class ReadyScorer:
             yield verdict, {**verdict.record, **link_record(prose, evidence)}
 
     def __call__(
+        self, passages: Sequence[Passage], encoder: Encoder
+    ) -> list[tuple[Verdict, Evidence]]:
+        """The evidence lacks the lines that are copies."""
+        copies = [copies_in(each) if "repeat" in self._calibrations else [] for each in passages]
+        judged = self._with_moves([*map(without, passages, copies)], encoder)
+        return [
+            (with_copies(verdict, passage, own), evidence)
+            for passage, own, (verdict, evidence) in zip(passages, copies, judged, strict=True)
+        ]
+
+    def _with_moves(
         self, passages: Sequence[Passage], encoder: Encoder
     ) -> list[tuple[Verdict, Evidence]]:
         """A line out of order is told where to go only if the text is better with it there."""
