@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 # Tests that share a costly fixture go to one worker. These groups start first, as they are longest.
 GROUPS = {
     "forked": ("tests/reliability/", "tests/test_execution.py"),
-    "language": ("tests/text/",),
+    "language": ("tests/text/", "tests/cli/test_reproduce.py"),
 }
 
 
@@ -78,6 +78,20 @@ def xlnet(tmp_path_factory):
     from tests.support.small_models import make_xlnet
 
     return make_xlnet(tmp_path_factory.mktemp("xlnet"))
+
+
+@pytest.fixture(scope="session")
+def stanza_folder(tmp_path_factory):
+    from tests.support.small_models import make_stanza
+
+    return make_stanza(tmp_path_factory.mktemp("stanza"))
+
+
+@pytest.fixture(scope="session")
+def benepar_folder(tmp_path_factory):
+    from tests.support.small_models import make_benepar
+
+    return make_benepar(tmp_path_factory.mktemp("benepar"))
 
 
 @pytest.fixture(scope="session")

@@ -153,9 +153,11 @@ def test_ctrl_c_leaves_no_worker(reference, moment):
 
 
 def has_loaded(process, library):
-    if not hasattr(process, "memory_maps"):
+    assert running(process)
+    maps = Path(f"/proc/{process.pid}/maps")
+    if not maps.exists():
         pytest.skip("this system does not list a process's libraries")
-    return any(library in each.path for each in process.memory_maps())
+    return library in maps.read_text()
 
 
 def test_workers_do_not_outlive_a_killed_launcher(reference):

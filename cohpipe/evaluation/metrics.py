@@ -43,7 +43,9 @@ def main_metric(target: Target) -> str:
     return metric_names(target)[0]
 
 
-def measure(target: Target, labels: ArrayLike, predictions: ArrayLike) -> dict[str, float]:
+def measure(
+    target: Target, labels: ArrayLike, predictions: ArrayLike, only: str | None = None
+) -> dict[str, float]:
     """Every metric that applies to the target.
 
     Classes are given as indices. In ranking, a row is an original and one permutation of it,
@@ -57,7 +59,7 @@ def measure(target: Target, labels: ArrayLike, predictions: ArrayLike) -> dict[s
         terms = row_terms(target, metric, gold, predicted) if predicted.size else None
         return nan if terms is None else float(from_sums(metric, terms.sum(0)[:, None])[0])
 
-    return {metric: value(metric) for metric in metric_names(target)}
+    return {metric: value(metric) for metric in metric_names(target) if only in (None, metric)}
 
 
 def pearson(a: ArrayLike, b: ArrayLike) -> float:

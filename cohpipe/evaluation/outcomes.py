@@ -73,18 +73,18 @@ def joined(pieces: Sequence[Outcomes]) -> Outcomes:
     return replace(pieces[0], **columns)
 
 
-def seed_scores(outcomes: Outcomes) -> dict[str, Floats]:
-    """For each metric, one value for each seed, in the order of `outcomes.seeds`.
+def seed_scores(outcomes: Outcomes, only: str | None = None) -> dict[str, Floats]:
+    """For each metric, or `only` one, a value for each seed, in the order of `outcomes.seeds`.
 
     A metric is taken in each fold, then averaged over folds, then over groups without weights.
     Either mean leaves out what is undefined.
     """
-    seeds, names = outcomes.seeds, outcomes.metrics
+    seeds, names = outcomes.seeds, (only,) if only else outcomes.metrics
     folds = np.unique(outcomes.fold).tolist()
     table = np.full((len(names), len(seeds), len(outcomes.targets), len(folds)), np.nan)
     for index, (group, target) in enumerate(outcomes.targets.items()):
         for fold, seed, rows in outcomes.cells(group):
-            scores = measure(target, outcomes.label[rows], outcomes.prediction[rows])
+            scores = measure(target, outcomes.label[rows], outcomes.prediction[rows], only)
             values = [scores.get(name, np.nan) for name in names]
             table[:, seeds.index(seed), index, folds.index(fold)] = values
     return dict(zip(names, defined_mean(defined_mean(table)), strict=True))

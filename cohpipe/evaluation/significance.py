@@ -122,7 +122,7 @@ def _scores(outcomes: Outcomes, metric: str) -> Floats:
         raise CohpipeError(
             f'The metric "{metric}" does not apply to this run. {suggest(metric, outcomes.metrics)}'
         )
-    return _defined(seed_scores(outcomes)[metric])
+    return _defined(seed_scores(outcomes, metric)[metric])
 
 
 def _defined(scores: ArrayLike) -> Floats:

@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -78,6 +79,7 @@ def _start_worker(free: Any, workers: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()
+    gc.set_threshold(100_000)  # or the collector walks torch's objects again and again as they load
     import torch
 
     global _device

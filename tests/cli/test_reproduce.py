@@ -15,7 +15,7 @@ from cohpipe.experiments.catalogue import tables
 from cohpipe.runs.run import Run
 from tests.support import layouts
 from tests.support.commands import cli, computed, invoke, refusal, write_csv
-from tests.support.small_models import make_benepar, make_coreference, make_stanza
+from tests.support.small_models import make_coreference
 
 QUICK = ["--seeds", 1, "--epochs", 1, "--folds", 1, "--set", "depth=1", "--set", "width=8"]
 TWO_SEEDS = [*QUICK, "--seeds", 2]
@@ -24,7 +24,7 @@ GROUPS = {"gcdc": ["Yahoo", "Clinton"], "toefl": ["P1"], "nyt": ["all"]}
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, xlnet, bert):
+def project(tmp_path_factory, xlnet, bert, stanza_folder, benepar_folder):
     """A folder with the three corpora under ./data, each preprocessed once, nyt last.
 
     ./whole has gcdc and toefl with every group. All share their texts, which are encoded once.
@@ -41,8 +41,8 @@ def project(tmp_path_factory, xlnet, bert):
         layouts.write_csv(path, [["essay_id", "prompt"], *ids])
     settings = {
         "precision": "float32",
-        "splitter_model": make_stanza(tmp_path_factory.mktemp("stanza")),
-        "parser_model": make_benepar(tmp_path_factory.mktemp("benepar"), steps=20),
+        "splitter_model": stanza_folder,
+        "parser_model": benepar_folder,
         "coreference_model": make_coreference(tmp_path_factory.mktemp("coreference"), bert),
     }
     models = [f"--set={name}={value}" for name, value in settings.items()]

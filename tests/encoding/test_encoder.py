@@ -1,5 +1,6 @@
 """The cache against a slow and obvious encoding, and the traps of the tokenizers."""
 
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -37,12 +38,17 @@ def cached(plan, texts, device="cpu"):
     return zip(texts, reader.get("split", items), reader.get("encode", items), strict=True)
 
 
+@lru_cache(maxsize=1)
+def from_transformers(name):
+    model = AutoModel.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
+    model = model.get_encoder() if model.config.is_encoder_decoder else model
+    return AutoTokenizer.from_pretrained(name), model
+
+
 @torch.no_grad()
 def slowly(name, sentences, window, layers):
     """States and attention diagonals, one window at a time through the model's own forward."""
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModel.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
-    model = model.get_encoder() if model.config.is_encoder_decoder else model
+    tokenizer, model = from_transformers(name)
     every = range(len(sentences))
     groups = {
         "pair": list(pairwise(every)) or [[0]],

@@ -82,7 +82,7 @@ def cluster_coverage(clusters, size, metric, trials, resamples, *, by_text=False
     """How often a run's interval covers the mean score of all the trials."""
     rng = np.random.default_rng(0)
     runs = [clustered_run(clusters, size, rng) for _ in range(trials)]
-    truth = np.mean([seed_scores(run)[metric] for run in runs])
+    truth = np.mean([seed_scores(run, metric)[metric] for run in runs])
     if by_text:
         runs = [replace(run, unit=run.document, clustered=False) for run in runs]
     found = [interval(run, metric, resamples=resamples, seed=n) for n, run in enumerate(runs)]

@@ -4,7 +4,6 @@ import pytest
 import torch
 
 from cohpipe.text.tools import load_parser, load_splitter
-from tests.support.small_models import make_benepar, make_stanza
 
 
 def _refuse(*arguments, **options):
@@ -20,16 +19,6 @@ def offline_on_one_thread(request, monkeypatch):
     torch.set_num_threads(1)  # tiny models crawl when their threads share a busy core
     yield
     torch.set_num_threads(threads)
-
-
-@pytest.fixture(scope="session")
-def stanza_folder(tmp_path_factory):
-    return make_stanza(tmp_path_factory.mktemp("stanza"))
-
-
-@pytest.fixture(scope="session")
-def benepar_folder(tmp_path_factory):
-    return make_benepar(tmp_path_factory.mktemp("benepar"))
 
 
 @pytest.fixture(scope="session")

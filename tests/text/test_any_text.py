@@ -127,16 +127,27 @@ def test_a_huge_word_stays_whole(splitter, parser):
     assert not parser([text], [split])[0].failed.any()
 
 
-@pytest.mark.parametrize(
-    ("unit", "count", "sentences"),
-    [
-        ("word ", 200_000, 2_000),
-        ("The cat sat down. ", 5_000, 5_000),
-        ("“Unclosed-and-then-left-open. ", 35_000, 35_000),
-        ("a.", 100_000, None),
-        ("(", 100_000, 1_000),
-    ],
-)
+ENDLESS = [  # what is repeated, how often, and the sentences that this gives
+    ("word ", 200_000, 2_000),
+    ("The cat sat down. ", 5_000, 5_000),
+    ("“Unclosed-and-then-left-open. ", 35_000, 35_000),
+    ("a.", 100_000, None),
+    ("(", 100_000, 1_000),
+]
+
+
+@pytest.mark.parametrize(("unit", "count", "sentences"), ENDLESS)
+def test_a_monotonous_text_is_split_and_parsed(
+    lite_splitter, grammar_parser, unit, count, sentences
+):
+    text = unit * (count // 20)
+    [split] = lite_splitter([text])
+    assert len(grammar_parser([text], [split])[0].trees) == len(split.sentences)
+    assert sentences in (20 * len(split.sentences), None)
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize(("unit", "count", "sentences"), ENDLESS)
 def test_the_lite_tools_take_linear_time(lite_splitter, grammar_parser, unit, count, sentences):
     def seconds(repeats):
         start = time.process_time()
