@@ -12,16 +12,8 @@ from cohpipe.hardware import tune_libraries as _tune_libraries
 from cohpipe.version import __version__
 
 if TYPE_CHECKING:
-    from cohpipe.api.public import (
-        Scorer,
-        compare_systems,
-        dataset,
-        explain,
-        load,
-        preprocess,
-        score,
-        train,
-    )
+    from cohpipe.api.public import Scorer, compare_systems, explain, load, score
+    from cohpipe.api.public_training import dataset, preprocess, train
     from cohpipe.training.dataset import collate
 
 __all__ = [
@@ -38,6 +30,10 @@ __all__ = [
     "score",
     "train",
 ]
+_MODULES = {  # apart from `api.public`, so that scoring imports nothing that trains
+    "collate": "training.dataset",
+    **dict.fromkeys(("dataset", "preprocess", "train"), "api.public_training"),
+}
 
 _tune_libraries()
 
@@ -45,8 +41,7 @@ _tune_libraries()
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'cohpipe' has no attribute '{name}'")
-    module = "training.dataset" if name == "collate" else "api.public"
-    return getattr(import_module(f"cohpipe.{module}"), name)
+    return getattr(import_module(f"cohpipe.{_MODULES.get(name, 'api.public')}"), name)
 
 
 def __dir__() -> list[str]:

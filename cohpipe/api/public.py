@@ -1,34 +1,29 @@
-"""The Python API. docs/python.md has an example of each function."""
+"""The Python API that scores. docs/python.md has an example of each function."""
 
 import math
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Unpack
 
-from torch import Tensor
-from torch.utils.data import Dataset
-
-from cohpipe.api import preprocess as offline
-from cohpipe.api import training
 from cohpipe.api.options import Options, StrPath, listed, to_request
 from cohpipe.api.predict import in_group, run_scorer
 from cohpipe.api.request import Request
 from cohpipe.api.score import untrained_scorer
 from cohpipe.api.systems import Comparison, compare
-from cohpipe.api.training import Result, TraitResults
 from cohpipe.corpora import notices
 from cohpipe.corpora.answers import Layout
 from cohpipe.corpora.corpus import Document
-from cohpipe.errors import CohpipeError, CohpipeWarning, suggest
+from cohpipe.errors import CohpipeWarning
 from cohpipe.evaluation.explanation import Explanation
-from cohpipe.inputs import INPUTS, steps_of
-from cohpipe.pipeline.offline import Preprocessed, fill_cache
 from cohpipe.scoring.prediction import Prediction
 from cohpipe.scoring.scorers import RunScorer
 from cohpipe.scoring.traits import TraitScorer
-from cohpipe.training.dataset import FeatureDataset
+
+if TYPE_CHECKING:
+    from cohpipe.api.training import Result, TraitResults
 
 # Threads take turns, as they share the loaded models and what those remember. One call already
 # uses every core.
@@ -81,98 +76,6 @@ def compare_systems(
         return compare(requests, layout, baseline, None if page is None else Path(page))[0]
 
 
-def preprocess(corpus: object, **options: Unpack[Options]) -> Preprocessed:
-    """Split, parse, encode and pool into the cache whatever it lacks.
-
-    `corpus` is a known name, a path, a list of texts or a data frame.
-    """
-    return offline.preprocess(to_request(corpus, None, options))[1]
-
-
-class _TrainOptions(Options, total=False):
-    head: str
-    protocol: StrPath | None
-    seeds: int | None
-    folds: int | None
-    epochs: int | None
-    out: StrPath | None
-    folds_from: StrPath | None
-    cached_only: bool
-
-
-@overload
-def train(
-    corpus: object,
-    labels: object = None,
-    *,
-    label_columns: None = None,
-    **options: Unpack[_TrainOptions],
-) -> Result: ...
-@overload
-def train(
-    corpus: object, *, label_columns: Sequence[str], **options: Unpack[_TrainOptions]
-) -> TraitResults: ...
-def train(
-    corpus: object,
-    labels: object = None,
-    *,
-    label_columns: Sequence[str] | None = None,
-    head: str = "entity",
-    protocol: StrPath | None = None,
-    seeds: int | None = None,
-    folds: int | None = None,
-    epochs: int | None = None,
-    out: StrPath | None = None,
-    folds_from: StrPath | None = None,
-    cached_only: bool = False,
-    **options: Unpack[Options],
-) -> Result | TraitResults:
-    """Cross-validate a head and store the run. `labels` goes with a list of texts.
-
-    With `label_columns`, the run learns several traits, and `traits` has the result of each.
-    """
-    single = (labels, options.get("label_column"), options.get("rater_columns"))
-    if label_columns is not None and any(each is not None for each in single):
-        raise TypeError("`label_columns` names all the labels, so give no others.")
-    counts = {"seeds": seeds, "folds": folds, "epochs": epochs}
-    request = to_request(corpus, labels, options)
-    request = request.with_settings(**{k: v for k, v in counts.items() if v is not None})
-    wanted = training.Training(
-        head=head,
-        protocol=None if protocol is None else str(protocol),
-        out=None if out is None else Path(out),
-        folds_from=None if folds_from is None else Path(folds_from),
-        cached_only=cached_only,
-    )
-    # Only a shard leaves a run unfinished.
-    if label_columns is None:
-        return cast(Result, training.train(request, wanted))
-    return cast(TraitResults, training.train_traits(request, wanted, listed(label_columns)))
-
-
-def dataset(
-    corpus: object,
-    labels: object = None,
-    *,
-    inputs: Sequence[str] = ("document", "sentences", "foci"),
-    **options: Unpack[Options],
-) -> Dataset[dict[str, Tensor]]:
-    """The cached features of every text that is not empty, computed first if need be.
-
-    An item has the `inputs`, its `label` (a score, a class index or NaN) and its `row` in the
-    corpus. `cohpipe.collate` pads items into a batch.
-    """
-    inputs = [inputs] if isinstance(inputs, str) else inputs
-    cached = [name for name, each in INPUTS.items() if each.step]
-    for name in set(inputs) - set(cached):
-        raise CohpipeError(f'There is no input "{name}" in the cache. {suggest(name, cached)}')
-    request = to_request(corpus, labels, options)
-    read, steps = request.read(), steps_of(inputs) or ("pool",)
-    plan = request.plan(wanted=steps, corpus=read)
-    fill_cache(plan, offline.items_of(read), request.execution, wanted=steps, thorough=True)
-    return FeatureDataset(read, plan, inputs)
-
-
 class Scorer:
     """A loaded run. `group` names the model's group, where the run has several."""
 
@@ -215,7 +118,7 @@ class Scorer:
 
 
 def load(
-    run: StrPath | Result | TraitResults,
+    run: "StrPath | Result | TraitResults",
     *,
     head: str | None = None,
     encoder: StrPath | None = None,
@@ -228,7 +131,7 @@ def load(
     folder has moved to. Features are taken from the cache where it has them; it is not written.
     """
     request = to_request([], None, {"encoder": encoder, "device": device, "cache": cache})
-    folder = run.run if isinstance(run, Result | TraitResults) else run
+    folder = run if isinstance(run, str | PathLike) else run.run
     return Scorer(run_scorer(Path(folder), request, head))
 
 
