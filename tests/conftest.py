@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.browser import launched
 from tests.support.commands import cli, write_csv
 
 # Each full collection walks the million objects of torch and transformers.
@@ -64,6 +65,12 @@ def empty_cache(tmp_path_factory):
 def one_cache(workdir, empty_cache, monkeypatch):
     """For tests that only score. A loaded model is kept while the cache's path stays the same."""
     monkeypatch.setenv("COHPIPE_CACHE", str(empty_cache))
+
+
+@pytest.fixture(scope="module")  # no wider, as Playwright holds the thread's event loop meanwhile
+def browser():
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-Layer = Callable[[Tensor, Tensor], Tensor]  # of x [segments, time, width] and its mask
+_OverTime = Callable[[Tensor, Tensor], Tensor]  # of x [segments, time, width] and its mask
 
 SHORT = 8  # segments up to this length share a bucket
 SPREAD = 1.5  # in any other bucket, the longest is at most this many times the shortest
@@ -26,11 +26,11 @@ class Segments:
         rows = self.starts[which, None] + at * mask
         return x.index_select(0, rows.flatten()).unflatten(0, rows.shape), mask
 
-    def pool(self, layer: Layer, x: Tensor) -> Tensor:
+    def pool(self, layer: _OverTime, x: Tensor) -> Tensor:
         """[segments, ...], from a layer that gives one vector for each segment."""
         return by_length(lambda which: layer(*self.padded(x, which)), self.counts)
 
-    def transform(self, layer: Layer, x: Tensor) -> Tensor:
+    def transform(self, layer: _OverTime, x: Tensor) -> Tensor:
         """[rows, ...], from a layer that gives one vector for each row."""
         pieces, places = [], []
         for which in _buckets(self.counts):

@@ -52,12 +52,12 @@ class ClassFolder:
         earlier = read_entries(self._folder)
         own = own_pages(self._ids, self._sketch, self._source, earlier)
         new = [at for at in explained if at not in own]
-        fresh = iter(page_names((writer_of(self._ids[at])[0] for at in new), _names(self._folder)))
+        free = iter(page_names((writer_of(self._ids[at])[0] for at in new), _names(self._folder)))
         for at, each in explained.items():
             sketch, page = self._sketch(at), class_page(each).encode()
             if at in own and own[at].sketch and likeness(own[at].sketch, sketch) < REVISED:
                 self._set_aside(own[at].page)
-            name = own[at].page if at in own else next(fresh)
+            name = own[at].page if at in own else next(free)
             write_output(self._folder / name, page)
             row = TextView(each).row(quote(name))
             own[at] = PageRecord(row, self._source, name, checksum(page), each.id, sketch)

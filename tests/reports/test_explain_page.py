@@ -96,9 +96,9 @@ def test_edge_cases_say_what_they_are(explanation, words):
     assert words in explain_page([explanation])
 
 
-def test_in_a_browser(tmp_path):
+def test_in_a_browser(tmp_path, browser):
     explanations = [garden(), hostile(), EMPTY, ONE_SENTENCE, garden()]
-    with open_page(saved(tmp_path, explanations)) as page:
+    with open_page(saved(tmp_path, explanations), browser) as page:
         visible = str.maketrans("\x1b\x07", "␛␇")
         texts = [each.text.translate(visible) for each in explanations]
         assert page.locator(".essay").all_text_contents() == texts
@@ -142,8 +142,8 @@ def test_in_a_browser(tmp_path):
         ("<div style='width: 500px'>wide</div>", "px wide"),
     ],
 )
-def test_the_browser_check_finds_faults(tmp_path, body, complaint):
+def test_the_browser_check_finds_faults(tmp_path, browser, body, complaint):
     path = tmp_path / "faulty.html"
     path.write_text(f"<!doctype html>{body}")
     with pytest.raises(AssertionError, match=complaint):
-        check_page(path)
+        check_page(path, browser=browser)

@@ -35,7 +35,7 @@ def test_segments_end_at_dips():
     assert segments(np.array([])) == [0]
 
 
-def test_an_explanation_has_the_runs_links_and_attention(trained, essays, rows):
+def test_an_explanation_has_the_runs_links_and_attention(trained, essays, rows, browser):
     found = cli(
         "explain", trained / "run", "--corpus", essays, "--id", rows[4]["id"], "--out", "page.html"
     )
@@ -49,7 +49,7 @@ def test_an_explanation_has_the_runs_links_and_attention(trained, essays, rows):
     assert "no document with the id" in refusal(
         "explain", trained / "run", "--corpus", essays, "--id", "x"
     )
-    check_page(Path("page.html").resolve())
+    check_page("page.html", browser=browser)
 
 
 def test_theta_is_the_mean_similarity_in_texts_of_the_same_score(trained, essays, rows):
@@ -61,7 +61,7 @@ def test_theta_is_the_mean_similarity_in_texts_of_the_same_score(trained, essays
     assert first["consistency"] == pytest.approx(1 - under / len(first["links"]))
 
 
-def test_without_a_run_odd_texts_stay_text(small):
+def test_without_a_run_odd_texts_stay_text(small, browser):
     texts = ["<script>alert(1)</script> came. {{ 7*7 }} left \x1b[31mred.", "", "Alone."]
     corpus = write_csv(Path("odd.csv"), [{"id": n, "text": text} for n, text in enumerate(texts)])
     flags = ["--corpus", corpus, "--recipe", small, "--method", "flow"]
@@ -72,7 +72,7 @@ def test_without_a_run_odd_texts_stay_text(small):
     assert [row["prediction"] for row in cli("score", *flags)["rows"]] == [
         each["prediction"] for each in documents
     ]
-    check_page(Path("page.html").resolve())
+    check_page("page.html", browser=browser)
 
 
 def test_a_real_encoder_scores_spliced_texts_lower_and_finds_a_foreign_sentence(rows):

@@ -9,7 +9,7 @@ from cohpipe.api.options import parse
 from cohpipe.api.serve import EXAMPLE, Service
 from tests.reports.explanations import HOSTILE
 from tests.server.serving import Scripted, serving
-from tests.support.browser import assert_fits_a_phone, launched, open_page
+from tests.support.browser import assert_fits_a_phone, open_page
 from tests.support.documents import docx, pdf, printed, run
 
 DROP = """([name, bytes]) => {
@@ -19,12 +19,6 @@ DROP = """([name, bytes]) => {
 }"""
 SAVED = Path(__file__).parents[1] / "corpora" / "documents"
 ESSAY = "Bees came in June. They stayed all summer."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
 
 
 @pytest.fixture

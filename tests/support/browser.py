@@ -67,12 +67,7 @@ def assert_fits_a_phone(page):
     assert width <= PHONE["width"], f"the page is {width} px wide on a {PHONE['width']} px screen"
 
 
-def check_page(path, screenshot=None):
-    """Assert no console errors, no requests and no sideways scrolling on a phone.
-
-    `screenshot` is where to save a picture of the whole page at desktop width.
-    """
-    with open_page(path) as page:
-        if screenshot is not None:
-            page.screenshot(path=screenshot, full_page=True)
+def check_page(path, browser=None):
+    """Assert no console errors, no requests and no sideways scrolling on a phone."""
+    with open_page(path, browser) as page:
         assert_fits_a_phone(page)
