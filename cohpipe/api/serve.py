@@ -24,8 +24,8 @@ EXAMPLE = (
     "line, they could walk to school without crossing the main road."
     "\n\n"
     "Some people say that the project would cost too much. But the cost is small beside what the "
-    "council spends on fences each year. Our town should turn the old railway line into a public "
-    "garden. The council should vote for it this spring."
+    "council spends on fences each year. She has already offered to donate the first trees. The "
+    "council should vote for the garden this spring."
 )
 
 
