@@ -10,7 +10,9 @@ TEXT_NAMES = frozenset({
     "response", "answer", "story", "article", "passage",
 })  # fmt: skip
 LABEL_NAMES = frozenset({"label", "labels", "score", "scores", "rating", "target", "gold"})
-ID_NAMES = frozenset({"id", "textid", "essayid", "docid", "documentid", "storyid", "filename"})
+ID_NAMES = frozenset(
+    {"id", "textid", "essayid", "docid", "documentid", "storyid", "customid", "filename"}
+)
 
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 _MARK = re.compile(r"(\S+?) ?(?:(?:/|out of|of) ?(\S+?)|(%)|pts?|points?|marks?)", re.IGNORECASE)

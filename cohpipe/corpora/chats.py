@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import groupby, islice, pairwise
 from typing import Any
 
 from cohpipe.corpora.notices import counted, listed, log, quoted
@@ -15,6 +16,9 @@ _SAME_ROLE = {
     **dict.fromkeys(("human", "prompter"), "user"),
 }
 _CONTENT = ("content", "value", "parts", "text")  # OpenAI and Anthropic, ShareGPT, Gemini, others
+_PARTS = ("text", "output_text", "thinking", "redacted_thinking", "tool_use", "server_tool_use")
+_PART_KEYS = {"type", "text", "citations", "annotations", "cache_control", "logprobs"}
+_BEGINNING = re.compile(r"[A-Z#]|[-*] |\d+\. ")
 _SAMPLE_ROWS = 20
 
 
@@ -29,8 +33,25 @@ def is_chat(value: object) -> bool:
     return bool(roles & {"assistant", "user", "system"}) and not flat
 
 
-def holds_chats(table: RawTable, column: str) -> bool:
-    return any(_messages(row.cells.get(column, "")) for row in table.rows[:_SAMPLE_ROWS])
+def holds_chats(table: RawTable, column: str, role: str | None = None) -> bool:
+    """With a role, whether they have messages of that role."""
+    cells = islice(filter(None, (row.cells.get(column) for row in table.rows)), _SAMPLE_ROWS)
+    return any(role in (None, _role(message)) for cell in cells for message in _messages(cell))
+
+
+def is_answer(value: object) -> bool:
+    """Whether it is one message of a model, with its text in parts."""
+    return (
+        isinstance(value, dict) and _role(value) == "assistant" and _are_parts(value.get("content"))
+    )
+
+
+def _are_parts(value: object) -> bool:
+    """The content of one message, as Anthropic gives it."""
+    if not isinstance(value, list) or not all(isinstance(x, dict) and "type" in x for x in value):
+        return False
+    plain = all(part.keys() <= _PART_KEYS for part in value if part["type"] == "text")
+    return plain and not any(map(_role, value)) and any(part["type"] in _PARTS for part in value)
 
 
 def with_message(table: RawTable, column: str, choice: str | None) -> RawTable:
@@ -83,11 +104,15 @@ def _messages(cell: str) -> list[dict[str, Any]]:
         value = json.loads(cell)
     except (ValueError, RecursionError):
         return []
+    if _are_parts(value):
+        return [{"role": "assistant", "content": value}]
     return [message for message in value if _role(message)]
 
 
 def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
-    """An API's answer has its message inside each of its `choices`."""
+    """An API's answer has its message inside each of its `choices` or `candidates`."""
+    if isinstance(inner := message.get("content"), dict) and "parts" in inner:
+        return {"role": message.get("role", "model"), **inner}
     return inner if isinstance(inner := message.get("message"), dict) else message
 
 
@@ -103,9 +128,24 @@ def _text(message: dict[str, Any]) -> str:
     """Pictures, tool calls and a model's reasoning are parts without a text to score."""
     content = next(filter(None, map(_unwrapped(message).get, _CONTENT)), "")
     parts = content if isinstance(content, list) else [content]
-    texts = (
-        part.get("text") if isinstance(part, dict) else part
-        for part in parts
-        if not (isinstance(part, dict) and (part.get("thought") or part.get("type") == "reasoning"))
+    parts = [{"text": part} if isinstance(part, str) else part for part in parts]
+    texts = (_joined(list(run)) for is_text, run in groupby(parts, _is_text) if is_text)
+    return "\n\n".join(text for text in texts if text.strip())
+
+
+def _is_text(part: object) -> bool:
+    if not isinstance(part, dict) or not isinstance(part.get("text"), str):
+        return False
+    return not (part.get("thought") or part.get("type") == "reasoning")
+
+
+def _joined(parts: list[dict[str, Any]]) -> str:
+    """An answer is cut into parts wherever a citation or a chunk of a stream begins. Only parts
+    that are whole by themselves are paragraphs."""
+    texts = [part["text"] for part in parts if part["text"]]
+    cited = any(part.get("citations") for part in parts)
+    gaps = (
+        "\n\n" * (not cited and not before[-1].isspace() and _BEGINNING.match(text) is not None)
+        for before, text in pairwise(texts)
     )
-    return "\n\n".join(text for text in texts if isinstance(text, str) and text.strip())
+    return "".join([*texts[:1], *map(str.__add__, gaps, texts[1:])])

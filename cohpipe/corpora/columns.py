@@ -176,7 +176,8 @@ def _wordiest(table: RawTable, free: list[str]) -> str:
     words = {column: _mean_words(table, column) for column in free}
     if any(count >= 3 for count in words.values()):  # `essay` may hold the essay's number
         named = [column for column in named if words[column] != 1]
-    named = named or [column for column in free if chats.holds_chats(table, column)]
+    for role in ("assistant", None):  # a batch's results may hold its requests too
+        named = named or [column for column in free if chats.holds_chats(table, column, role)]
     if len(named) == 1:
         return named[0]
     ranked = sorted(named or free, key=lambda column: -words[column])
@@ -218,6 +219,7 @@ def _guess_id(table: RawTable, free: list[str]) -> str | None:
         [column for column in free if cells.name_key(column) == "id"],
         [column for column in free if cells.name_key(column) in cells.ID_NAMES],
         [column for column in free if "id" in cells.name_words(column) and distinct(column)],
+        [column for column in free if column == "key" and distinct(column)],  # as Gemini has it
     ):
         if len(candidates) == 1:
             return candidates[0]

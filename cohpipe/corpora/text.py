@@ -12,12 +12,15 @@ from cohpipe.errors import CohpipeError
 
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman"
 _SIGNATURES = {
-    b"PK\x03\x04": ("an Office file or a zip", "Give it its extension: .docx, .xlsx or .zip."),
+    b"PK\x03\x04": (
+        "an Office file or a zip",
+        "Give it its extension: .docx, .odt, .xlsx or .zip.",
+    ),
     b"%PDF-": ("a PDF", "Give it the extension .pdf."),
     b"\x1f\x8b": ("a gzip file", "End its name with .gz, as in essays.csv.gz."),
     b"PAR1\x15": ("a Parquet file", "Give it the extension .parquet."),
     b"\xd0\xcf\x11\xe0": ("an old or locked Office file", "Save it as .docx or .xlsx, unlocked."),
-    b"{\\rtf": ("an RTF document", "Save it as .docx."),
+    b"{\\rtf": ("an RTF document", "Give it the extension .rtf."),
 }
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")  # colour codes and white space are text
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -160,7 +160,7 @@ def _blocks(prose: Prose) -> dict[int, str]:
     return {
         at: " " + prose.source[start : min(end, start + ASIDE_CHARACTERS)]
         for at, (start, end, kind) in zip(following, prose.non_prose, strict=True)
-        if kind != "header"
+        if kind in ("code", "table", "rule")
     }
 
 

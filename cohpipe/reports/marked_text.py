@@ -13,7 +13,12 @@ from cohpipe.corpora.notices import counted
 from cohpipe.evaluation.explanation import Explanation, Link
 from cohpipe.reports.feedback import Place
 
-_NON_PROSE = {"code": "code block", "table": "table", "rule": "rule", "header": "header"}
+_NON_PROSE = {
+    "code": "code block",
+    "contents": "contents list",
+    "references": "reference list",
+    "reasoning": "reasoning block",
+}
 _TAG = re.compile(r"</(?:t[dhr]|p|div|pre|code|h\d)>|<hr\b", re.IGNORECASE)
 _LINE_END = re.compile(r"</(?:tr|p|div|h\d)>|<br\s*/?>|\n", re.IGNORECASE)
 
@@ -98,7 +103,7 @@ def pieces(explanation: Explanation) -> Iterator[Piece]:
 def non_prose_count(explanation: Explanation) -> str:
     """Such as "2 tables, 1 code block"; empty if all of the text is prose."""
     kinds = Counter(kind for _, _, kind in explanation.non_prose)
-    return ", ".join(counted(count, _NON_PROSE[kind]) for kind, count in kinds.items())
+    return ", ".join(counted(count, _NON_PROSE.get(kind, kind)) for kind, count in kinds.items())
 
 
 def _runs(
@@ -132,6 +137,8 @@ def _aside(source: str, kind: str) -> str:
     """What is no prose stays as written, but for the tags that made it a table or the like."""
     if kind == "rule":
         return ""
+    if source.startswith(f"```{kind}\n"):  # as a file's reader marks it
+        return source.partition("\n")[2].rstrip("`\n")
     if not (source.lstrip().startswith("<") and _TAG.search(source)):
         return source.strip("\r\n")
     source = re.sub(r"(?i)</t[dh]>\s*(?=<t[dh])", " | ", source)

@@ -59,7 +59,7 @@ def run_plan(
     if recipe.rules == "1" and recipe.name != "paper":
         log.info(
             "%s reads texts on rules 1, which know no markup, lists or headings. To move to "
-            "rules 2, train it again.",
+            "rules 3, train it again.",
             run.folder,
         )
     changes = {name: getattr(asked, name) for name in given if name in _FREE}

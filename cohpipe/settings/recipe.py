@@ -15,14 +15,15 @@ PATHS = ("encoder", "splitter_model", "parser_model", "coreference_model", "scor
 
 # Rules 1 are the first release's. What it stored names none of these settings, and implies them.
 RULES_1: dict[str, Any] = {"rules": "1", "markup": "none", "verbatim": True}
+NEWEST_RULES = 3
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str = "lite"
 
-    # How a text is read: docs/texts.md. "auto" is 2, but a stored run keeps its own.
-    rules: Literal["auto", "1", "2"] = "auto"
+    # How a text is read: docs/texts.md. "auto" is 3, but a stored run keeps its own.
+    rules: Literal["auto", "1", "2", "3"] = "auto"
     markup: Markup = "auto"
     verbatim: bool = False  # a text without markup goes to the splitter as it stands
 
@@ -57,4 +58,6 @@ class Recipe:
 
     def on_its_rules(self) -> "Recipe":
         """With `rules` decided, and all that they imply."""
-        return replace(self, **RULES_1) if self.rules == "1" else replace(self, rules="2")
+        if self.rules == "auto":
+            return replace(self, rules="3")
+        return replace(self, **RULES_1) if self.rules == "1" else self

@@ -13,9 +13,17 @@ from numpy.typing import NDArray
 OTHER, OBJECT, SUBJECT = 1, 2, 3  # grammatical roles by rank; 0 stands for an absent entity
 
 BlockKind = Literal["paragraph", "heading", "item", "quotation"]
-NonProseKind = Literal["code", "table", "rule", "header"]
+NonProseKind = Literal[
+    "code", "table", "rule", "header", "contents", "caption", "footnote", "references", "reasoning",
+    "tool call",
+]  # fmt: skip
 BLOCK_KINDS: tuple[BlockKind, ...] = get_args(BlockKind)  # stored by their place here
 NON_PROSE_KINDS: tuple[NonProseKind, ...] = get_args(NonProseKind)
+
+
+def non_prose_named(label: str) -> NonProseKind:
+    """What a fence with this label holds."""
+    return next((kind for kind in NON_PROSE_KINDS if kind == label), "code")
 
 
 class NonProse(NamedTuple):

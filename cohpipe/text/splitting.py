@@ -1,15 +1,16 @@
 """What both splitters share: a text's blocks in, its `Split` out, with long sentences cut."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.settings.recipe import Markup
+from cohpipe.settings.recipe import NEWEST_RULES, Markup
 from cohpipe.text.annotations import BLOCK_KINDS, NON_PROSE_KINDS, Split
-from cohpipe.text.blocks.finder import find_blocks, has_markup
+from cohpipe.text.blocks.finder import Found, find_blocks, has_markup
 from cohpipe.text.prose import Prose
 from cohpipe.text.words import Span, paragraphs, plain_view
 
@@ -22,6 +23,14 @@ _CLAUSE_OPENERS = frozenset(
     | {"unless", "when", "whereas", "which", "while", "yet"}
 )
 _SUBJECTS = frozenset({"he", "i", "it", "she", "there", "they", "we", "you"})
+_NAME = re.compile(  # as in collections.abc.Iterable, enum.IntEnum and os.path_join
+    r"(?<![\w.])(?:[a-z_]\w++\.[a-z_]\w++(?:\.\w++)++|\w++\.(?:[A-Z]?[a-z]++[A-Z_]|\w++\(\))\w*+)"
+)
+_PLACEHOLDER = re.compile(
+    r"\b(?:[a-z]++[,:]?|Figure|Table|Section|Chapter|Appendix|Equation|Theorem|Lemma|Eq\.|Fig\.)"
+    r" \(?(X)(?=\)?\.)"
+)
+_BEFORE_CAPITAL = re.compile(r"(?<=[^\s.])\)?\. (?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -30,11 +39,12 @@ class TextSplitter:
     max_words: int
     markup: Markup
     verbatim: bool  # whether a text without markup is split as it stands
+    rules: int = NEWEST_RULES
 
     def __call__(self, texts: Sequence[str]) -> list[Split]:
         return [
             self._as_it_stands(text)
-            if self.verbatim and not has_markup(text, self.markup)
+            if self.verbatim and not has_markup(text, self.markup, self.rules)
             else self._by_blocks(text)
             for text in texts
         ]
@@ -48,10 +58,11 @@ class TextSplitter:
         return replace(split, blocks=_rows(blocks, 2), edits=_rows([], 3), non_prose=_rows([], 3))
 
     def _by_blocks(self, text: str) -> Split:
-        found = find_blocks(text, self.markup)
+        found = find_blocks(text, self.markup, self.rules)
         starts = [0, *accumulate(len(line) + 1 for line in found.text.split("\n"))]
         stretches = [(starts[at], starts[at + 1] - 1) for at in range(len(found.stretches))]
-        split = _make_split(found.text, self.find(found.text, stretches, True), self.max_words)
+        shown, pieces = _kept_whole(found, stretches) if self.rules > 2 else (found.text, stretches)
+        split = _make_split(found.text, self.find(shown, pieces, True), self.max_words)
         blocks = [(each.paragraph, BLOCK_KINDS.index(each.kind)) for each in found.stretches]
         owners = np.searchsorted(starts, split.sentences[:, 0], side="right") - 1
         non_prose = [
@@ -66,6 +77,21 @@ class TextSplitter:
             edits=found.edits,
             non_prose=_rows(non_prose, 3),
         )
+
+
+def _kept_whole(found: Found, stretches: Sequence[Span]) -> tuple[str, list[Span]]:
+    """The text with a letter for each stop inside code or a dotted name, and its stretches, cut
+    also at a stop after one. A splitter would take "X." or "`-q`." for an initial."""
+    text, whole = found.text, found.whole.copy()
+    for name in [*_NAME.finditer(text), *_PLACEHOLDER.finditer(text)]:
+        whole[slice(*name.span(name.lastindex or 0))] = True
+    shown = re.sub("[.!?]", lambda stop: "x" if whole[stop.start()] else stop[0], text)
+    pieces: list[Span] = []
+    for start, end in stretches:
+        stops = _BEFORE_CAPITAL.finditer(shown, start, end)
+        cuts = [stop.end() for stop in stops if whole[stop.start() - 1]]
+        pieces += [(first, last - 1) for first, last in pairwise([start, *cuts, end + 1])]
+    return shown, pieces
 
 
 def _rows(rows: Sequence[Sequence[int]], width: int) -> NDArray[np.int32]:

@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from cohpipe.errors import CohpipeError
+from cohpipe.settings.recipe import NEWEST_RULES
 from cohpipe.text import model_files
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def load_splitter(
     device: str,
     markup: Markup = "auto",
     verbatim: bool = False,
+    rules: int = NEWEST_RULES,
 ) -> Splitter:
     """`model` is "" for the default, a Stanza resources folder or a tokenizer's .pt file.
     Sentences over `max_words` (0: no limit) are cut into pieces that become sentences."""
@@ -28,11 +30,11 @@ def load_splitter(
     if name == "sentencex":
         from cohpipe.text.rule_splitter import rule_sentences
 
-        return TextSplitter(rule_sentences, max_words, markup, verbatim)
+        return TextSplitter(rule_sentences, max_words, markup, verbatim, rules)
     files = model_files.required_files(name, model)
     from cohpipe.text.stanza_splitter import StanzaSplitter
 
-    return TextSplitter(StanzaSplitter(files, device), max_words, markup, verbatim)
+    return TextSplitter(StanzaSplitter(files, device), max_words, markup, verbatim, rules)
 
 
 def load_parser(name: str, model: str, device: str) -> Parser:

@@ -129,7 +129,8 @@ def test_no_word_of_a_pdf_is_lost_or_moved_however_it_is_set(seed):
 
 def test_a_scanned_page_among_typed_ones_is_named():
     found = extract(pdf(printed(FULL), SCAN, ""), "a.pdf")
-    assert (found.text, found.notices) == (FULL, ("left out pages that are scans (2).",))
+    assert (found.text, found.flags) == (FULL, ("scanned pages not read (2)",))
+    assert found.notices[0].startswith("left out pages that are scans (2).")
 
 
 @pytest.mark.parametrize(

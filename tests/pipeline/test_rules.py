@@ -111,7 +111,7 @@ def test_too_many_sentences_cost_only_their_own_text(
 
 def test_rules_1_cannot_read_markup(corpus):
     flags = ["--corpus", corpus, "--set", "rules=1", "--set", "markup=html"]
-    assert "rules=2" in refusal("export", "sentences", "--out", "out.csv", *flags)
+    assert "rules=3" in refusal("export", "sentences", "--out", "out.csv", *flags)
 
 
 def test_the_papers_corpora_are_read_as_the_papers_did():

@@ -57,3 +57,14 @@ def pdf(*pages):
     size = len(objects) + 1
     end = b"xref\n0 %d\n%btrailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n"
     return bytes(content) + end % (size, table, size, len(content))
+
+
+def odt(body, styles="", prolog=""):
+    names = "office", "text", "style", "table"
+    spaces = " ".join(f'xmlns:{x}="urn:oasis:names:tc:opendocument:xmlns:{x}:1.0"' for x in names)
+    xml = (
+        f"{prolog}<office:document-content {spaces}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:text>{body}</office:text></office:body></office:document-content>"
+    )
+    return zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": xml})

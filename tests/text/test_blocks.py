@@ -1,4 +1,4 @@
-"""How a text is read on rules 2. A bar parts the expected sentences."""
+"""How a text is read on the newest rules. A bar parts the expected sentences."""
 
 import textwrap
 
@@ -31,7 +31,7 @@ MARKDOWN = [
     ("## 2. Hives ##\nbees live in them.", "Hives|bees live in them."),
     ("**Wax**: it *melts*, ~~not~~ `fast`.", "Wax: it melts, not fast."),
     ("See [the *old* map](http://a.b/c_d) ![a](b.png) now.", "See the old map now."),
-    ("See [it][1] now.[^a]\n\n[1]: http://a.b\n\n[^a]: A note.", "See it now.|A note."),
+    ("See [it][1] now.[^a]\n\n[1]: http://a.b\n\n[^a]: A note.", "See it now."),
     ("> Bees **dance\n> all** day.\n>\n> Ants march.", "Bees dance all day.|Ants march."),
     ("# A\nWrite `</p>`, \\<b>x\\</b> or \\*y\\*.", "A|Write </p>, <b>x</b> or *y*."),
     ("# A\nIt is 2*3 or 4*5, not a_b_c.", "A|It is 2*3 or 4*5, not a_b_c."),

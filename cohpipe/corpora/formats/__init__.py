@@ -7,7 +7,18 @@ from pathlib import Path, PurePath
 
 from cohpipe.corpora.archives import gunzip
 from cohpipe.corpora.corpus import CorpusSpec
-from cohpipe.corpora.formats import delimited, latex, parquet, pdf, records, rst, word, workbook
+from cohpipe.corpora.formats import (
+    delimited,
+    latex,
+    odt,
+    parquet,
+    pdf,
+    records,
+    rst,
+    rtf,
+    word,
+    workbook,
+)
 from cohpipe.corpora.raw import RawTable
 from cohpipe.corpora.text import FileText, decode, encodable, read_bytes
 from cohpipe.errors import CohpipeError
@@ -38,6 +49,8 @@ _SUFFIXES = {
     ".rst .rest": FileFormat(document=rst.read, guarded=True),
     ".tex .latex": FileFormat(document=latex.read, guarded=True),
     ".docx": FileFormat(document=word.read, guarded=True),
+    ".odt": FileFormat(document=odt.read, guarded=True),
+    ".rtf": FileFormat(document=rtf.read, guarded=True),
     ".pdf": FileFormat(document=pdf.read, guarded=True),
 }
 FORMATS = {suffix: form for suffixes, form in _SUFFIXES.items() for suffix in suffixes.split()}

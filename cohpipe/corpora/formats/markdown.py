@@ -8,6 +8,16 @@ from collections.abc import Sequence
 
 LONGEST_CELL = 50  # words; a table with more in a cell only lays out prose
 PLACEHOLDER = "X"  # the word that stands for a formula, or the like, in a sentence
+OUTLINE_LABEL = (  # 1.a., 2.b.ii, A.1), 3c. and (a)(i)
+    r"(?:(?:\d{1,2}|[A-Z]|[IVX]{2,4})(?:\.\d{1,2})*(?:\.(?!a\.m|p\.m)(?:[ivx]{2,4}|[a-z]))+"
+    r"(?:\.\d{1,2})*[.)]?|(?:[A-Z]|[IVX]{2,4})(?:\.\d{1,2})+[.)]|\d{1,2}(?:\.\d{1,2})+\)"
+    r"|\d{1,2}[a-z][.)]|[a-z]\.[ivx]{1,4}[.)]|(?:\d{1,2}\.?|\(\w{1,2}\))(?:\([a-z\d]{1,4}\))+)"
+)
+CAPTION = re.compile(
+    r"(?:Fig(?:ure|\.)?|FIG(?:URE|\.)|Table|TABLE|Chart|Listing|Exhibit)"
+    r" ?[A-Z]?\d+(?:[.-]\d+)?[a-z]?"
+    r"(?::|\.| [-–—|]) (?=\S)"
+)
 
 _MARKUP = re.compile(
     r"""

@@ -11,8 +11,15 @@ from dataclasses import replace
 from typing import Any
 
 from cohpipe import limits
+from cohpipe.corpora.formats.pdf_accents import GONE, with_accents_joined
 from cohpipe.corpora.formats.pdf_blocks import as_markdown
-from cohpipe.corpora.formats.pdf_pages import PrintedLine, body_lines
+from cohpipe.corpora.formats.pdf_order import in_reading_order
+from cohpipe.corpora.formats.pdf_pages import (
+    PrintedLine,
+    body_lines,
+    is_stamp,
+    without_line_numbers,
+)
 from cohpipe.corpora.notices import UnreadableError, listed
 from cohpipe.corpora.text import FileText, refuse_misnamed, too_long
 
@@ -20,12 +27,14 @@ from cohpipe.corpora.text import FileText, refuse_misnamed, too_long
 _HYPHENS = "\x02\ufffe"
 _LINE = re.compile(f"[^\r\n{_HYPHENS}]+[{_HYPHENS}]?")
 _LETTERS = {
+    ord(GONE): "",
     **dict.fromkeys(map(ord, _HYPHENS), "-"),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},  # fi, fl
 }
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|-medi\b", re.IGNORECASE)
 _FIXED_WIDTH = re.compile(rb"mono|courier|consol|menlo|cmtt", re.IGNORECASE)
 _CELL_GAP = 1.2  # in font sizes; a space is about 0.3
+_LONGEST_STAMP = 400  # characters that a scanner or a library adds to a page
 _OCR = "Recognise its text with OCR first, for example with ocrmypdf."
 
 
@@ -34,7 +43,7 @@ def read(content: bytes, name: str, encoding: str | None) -> FileText:
 
     refuse_misnamed(content, name, "a PDF", own=b"%PDF-")
     pages: list[list[PrintedLine]] = []
-    scanned, characters = [], 0
+    pictured, characters = [], 0
     try:
         with closing(pypdfium2.PdfDocument(content)) as document:
             for number, page in enumerate(document, 1):
@@ -44,10 +53,8 @@ def read(content: bytes, name: str, encoding: str | None) -> FileText:
                     if characters > 1.1 * limits.DOCUMENT_CHARACTERS:  # line ends count here
                         raise too_long(name)
                     pages.append(_lines(letters, number, page))
-                    few = sum(len(line.text) for line in pages[-1]) < 40  # a scanner's stamp
-                    if few and _is_pictured(page, bare=not pages[-1]):
-                        pages[-1] = []
-                        scanned.append(str(number))
+                    if _is_pictured(page, bare=not pages[-1]):
+                        pictured.append(number)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             cause, fix = "locked with a password", "Save a copy without one."
@@ -55,39 +62,53 @@ def read(content: bytes, name: str, encoding: str | None) -> FileText:
             cause, fix = "damaged, or not a PDF" if content else "an empty file", "Get it again."
         raise UnreadableError(name, cause, fix) from error
 
+    scanned = _scans(pages, pictured)
+    for number in scanned:
+        pages[number - 1] = [line for line in pages[number - 1] if not is_stamp(line)]
     if scanned and not any(pages):
         raise UnreadableError(name, "a scan, with no text", _OCR)
-    lines, has_footnotes = body_lines(pages)
-    text = as_markdown(lines)
+    lines, has_footnotes = body_lines([in_reading_order(x) for x in without_line_numbers(pages)])
+    text, page_starts = as_markdown(lines)
     unknown = sum(c != "\n" and (c == "\ufffd" or not c.isprintable()) for c in text[:4096])
     if unknown > 0.2 * len(text[:4096]):
         raise UnreadableError(name, "its fonts do not say which letters they draw", _OCR)
     notices = ["left out the footnotes."] if has_footnotes else []
+    flags = []
     if scanned:
-        notices.append(f"left out pages that are scans ({listed(scanned)}).")
-    return FileText(text, tuple(notices))
+        numbers = listed([*map(str, scanned)], 20)
+        notices.append(f"left out pages that are scans ({numbers}). {_OCR}")
+        flags.append(f"scanned pages not read ({numbers})")
+    return FileText(text, tuple(notices), tuple(flags), pages=page_starts)
+
+
+def _scans(pages: Sequence[Sequence[PrintedLine]], pictured: Sequence[int]) -> list[int]:
+    """The pages that are a picture with little text. Where full pages have such a picture too, it
+    is a background or was recognised, and only a page with nothing but stamps is a scan."""
+    few = [n for n in pictured if sum(len(x.text) for x in pages[n - 1]) < _LONGEST_STAMP]
+    return [n for n in few if len(few) == len(pictured) or all(map(is_stamp, pages[n - 1]))]
 
 
 def _is_pictured(page: Any, *, bare: bool) -> bool:
     """Whether a page is mostly one picture or, if it has no text at all, shows anything."""
     from pypdfium2 import raw
 
-    for shown in page.get_objects():
+    covered = 0.0  # a scanner may store a page in strips
+    for shown in page.get_objects(None if bare else [raw.FPDF_PAGEOBJ_IMAGE]):
         left, bottom, right, top = shown.get_bounds()
-        large = (right - left) * (top - bottom) > math.prod(page.get_size()) / 2
-        is_picture = shown.type == raw.FPDF_PAGEOBJ_IMAGE
-        if (is_picture and (bare or large)) or (bare and not large):
+        share = (right - left) * (top - bottom) / (math.prod(page.get_size()) or 1)
+        if bare and (shown.type == raw.FPDF_PAGEOBJ_IMAGE or share < 0.5):
             return True
-    return False
+        covered += share
+    return not bare and covered > 0.5
 
 
 def _lines(letters: Any, number: int, page: Any) -> list[PrintedLine]:
-    """A page's lines in the order that they are drawn, which is that of reading."""
+    """A page's lines in the order that they are drawn."""
     from pypdfium2 import raw
 
     codes = (raw.FPDFText_GetUnicode(letters, at) for at in range(letters.count_chars()))
     text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
-    box = page.get_bbox()
+    text, box = with_accents_joined(text, letters), page.get_bbox()
     supplied = [raw.FPDFText_IsGenerated(letters, each.start()) for each in re.finditer(" ", text)]
     spaced = 2 * supplied.count(1) < len(supplied)
     turned = [
@@ -100,7 +121,7 @@ def _lines(letters: Any, number: int, page: Any) -> list[PrintedLine]:
     for angle, line in turned:
         lengths[angle] += len(line.text)
     # Watermarks and stamps run across the text.
-    lines = [line for angle, line in turned if lengths[angle] == max(lengths.values())]
+    lines = [x for angle, x in turned if x.text and lengths[angle] == max(lengths.values())]
     return _with_drawn_bullets(lines, page)
 
 

@@ -6,7 +6,7 @@ A PDF records only where each letter is drawn, so the blocks are told by their s
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from cohpipe.corpora.formats import markdown
 from cohpipe.corpora.formats.pdf_pages import PrintedLine, usual_pitch, usual_size
@@ -18,21 +18,77 @@ _SENTENCE_END = re.compile(r"[.?!:…][\"'”’)\]]*$")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _NEARBY = 12  # lines on either side that show how wide the column is
 _LONGEST_HEADING = 20  # words
+_LARGEST_FLOAT = 80  # rows of a table, or labels in a figure
 
 _Cell = list[PrintedLine]  # a paragraph is a row of one cell
 
 
-def as_markdown(printed: Sequence[PrintedLine]) -> str:
-    lines = list(_with_markers_attached(printed))
-    shapes = _Shapes(lines)
-    blocks = []
-    for is_table, run in groupby(shapes.rows(), _is_table_row):
+def as_markdown(printed: Sequence[PrintedLine]) -> tuple[str, list[tuple[int, int]]]:
+    """The text, and where in it a page begins, with that page's number."""
+    shapes = _Shapes(list(_with_markers_attached(printed)))
+    blocks, pages, length = [], list[tuple[int, int]](), 0
+    for is_table, run in groupby(_captions_moved(shapes.rows()), _is_table_row):
         rows = list(run)
-        if is_table and len(rows) > 1:
-            blocks.append(markdown.table([[shapes.text(cell) for cell in row] for row in rows]))
-        else:
-            blocks += [shapes.block([line for cell in row for line in cell]) for row in rows]
-    return "\n\n".join(filter(None, blocks))
+        for own in [rows] if is_table and len(rows) > 1 else [[row] for row in rows]:
+            lines = [line for row in own for cell in row for line in cell]
+            if len(own) > 1:
+                block = markdown.table([[shapes.text(cell) for cell in row] for row in own])
+            elif not (block := shapes.block(lines)):
+                continue
+            pages += [(length + at, page) for at, page in _page_starts(block, lines)]
+            blocks.append(block)
+            length += len(block) + 2
+    return "\n\n".join(blocks), [next(same) for _, same in groupby(pages, lambda pair: pair[1])]
+
+
+def _page_starts(block: str, lines: Sequence[PrintedLine]) -> Iterator[tuple[int, int]]:
+    """Writing a block adds and drops marks, but no letter or digit after its beginning."""
+    yield 0, lines[0].page
+    if lines[0].page != lines[-1].page:
+        letters = [at for at, character in enumerate(block) if character.isalnum()]
+        left = sum(character.isalnum() for line in lines for character in line.text)
+        for before, line in pairwise(lines):
+            left -= sum(map(str.isalnum, before.text))
+            if line.page != before.page and 0 < left <= len(letters):
+                yield letters[-left], line.page
+
+
+def _captions_moved(rows: list[list[_Cell]]) -> Iterator[list[_Cell]]:
+    """A figure or a table may stand in the middle of a sentence. It then goes after that
+    paragraph, and the words inside a figure join its caption."""
+    at = 0
+    while at < len(rows):
+        row, at, floats = rows[at], at + 1, list[list[_Cell]]()
+        while _is_cut(row):
+            between = list(takewhile(_may_float, rows[at : at + _LARGEST_FLOAT]))
+            captions, after = [*filter(_is_caption, between)], rows[at + len(between) :][:1]
+            if not captions or not after or not _is_prose(after[0]):
+                break
+            tables = [each for each in between if _is_table_row(each)]
+            inner = (each for each in between if each not in tables and each not in captions)
+            captions[0][0] += [line for each in inner for cell in each for line in cell]
+            row, at = [row[0] + after[0][0]], at + len(between) + 1
+            floats += captions + tables
+        yield from (row, *floats)
+
+
+def _is_caption(row: list[_Cell]) -> bool:
+    return markdown.CAPTION.match(" ".join(cell[0].text for cell in row[:2])) is not None
+
+
+def _is_prose(row: list[_Cell]) -> bool:
+    words = sum(len(line.text.split()) for line in row[0])
+    ended = _SENTENCE_END.search(row[0][-1].text)
+    return len(row) == 1 and not _is_caption(row) and (words > 6 or bool(ended))
+
+
+def _is_cut(row: list[_Cell]) -> bool:
+    last = row[0][-1]
+    return _is_prose(row) and not (last.bold or _SENTENCE_END.search(last.text))
+
+
+def _may_float(row: list[_Cell]) -> bool:
+    return not _is_prose(row)
 
 
 def _is_table_row(row: list[_Cell]) -> bool:
@@ -92,6 +148,8 @@ class _Shapes:
         if first.fixed_width and not self._typed:
             return markdown.aside("\n".join(line.text for line in lines))
         text = self.text(lines)
+        if markdown.CAPTION.match(text):
+            return markdown.aside(text, "caption")
         larger = first.size > 1.1 * self._size
         bolder = first.bold and not self._bold and not _SENTENCE_END.search(text)
         if (larger or bolder) and len(text.split()) <= _LONGEST_HEADING:
@@ -148,6 +206,17 @@ class _Shapes:
         if before.fixed_width and line.fixed_width and not self._typed:
             return True
         ended = bool(_SENTENCE_END.search(before.text))
+        if markdown.CAPTION.match(cell[0].text) and (
+            not below or (ended and line.text[0].islower())
+        ):
+            return False
+        if caption := markdown.CAPTION.match(line.text):  # but not "as in | Figure 2. We then"
+            pointed_at = re.search(r"\b(?:in|see|of|and|from|by|to)$", before.text, re.IGNORECASE)
+            alike = abs(line.size - before.size) < 0.2 and (
+                not below or line.left <= before.left + 1
+            )
+            if ended or not (alike and caption[0].endswith(". ") and (pointed_at or below)):
+                return False
         had_room = self._room[before] > self._next(line)
         if abs(line.size - before.size) > 0.1 * self._size and not line.text[0].islower():
             return False

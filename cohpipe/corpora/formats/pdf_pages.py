@@ -46,6 +46,43 @@ def usual_pitch(lines: Sequence[PrintedLine]) -> float:
     return sorted(steps)[len(steps) // 4] if steps else 1.2 * size
 
 
+def is_stamp(line: PrintedLine) -> bool:
+    """Whether a line on a picture may be a scanner's or a library's, and not the writer's."""
+    lower = sum(word.islower() for word in line.text.split())
+    is_prose = line.text.endswith((".", "?", "!")) or lower > 5
+    return min(line.top, line.bottom) < _MARGIN or not is_prose
+
+
+def without_line_numbers(pages: Sequence[list[PrintedLine]]) -> list[list[PrintedLine]]:
+    """A manuscript's lines are numbered in even steps, in the margin of lines of prose."""
+    found = [_in_margin(page) for page in pages]
+    steps = Counter(b - a for a, b in pairwise(sorted({int(x.text) for own in found for x in own})))
+    [(step, count)] = steps.most_common(1) or [(0, 0)]
+    if step in (1, 2, 5, 10) and count >= max(0.8 * steps.total(), 1 if step > 2 else 2):
+        return [[x for x in page if x not in own] for page, own in zip(pages, found, strict=True)]
+    return list(map(_without_leading_numbers, pages))
+
+
+def _in_margin(page: list[PrintedLine]) -> set[PrintedLine]:
+    numbers = {line for line in page if re.fullmatch("[0-9]{1,5}", line.text)}
+    prose = [line for line in page if len(line.text.split()) > 4]
+    others = len(page) - len(numbers)
+    if not prose or (others > 3 and not any(line.text[0].islower() for line in prose)):
+        return set()
+    left, right = min(line.left for line in prose), max(line.right for line in prose)
+    return {line for line in numbers if line.right < left or line.left > right}
+
+
+def _without_leading_numbers(page: list[PrintedLine]) -> list[PrintedLine]:
+    """Numbers that stand so near their lines that they came as the first words."""
+    found = {line: match for line in page if (match := re.match(r"([0-9]{1,5}) (?=\S)", line.text))}
+    counting = all(int(b[1]) - int(a[1]) == 1 for a, b in pairwise(found.values()))
+    run_on = any(line.text[match.end()].islower() for line, match in found.items())
+    if not (counting and run_on and len(found) >= max(4, 0.7 * len(page))):
+        return page
+    return [replace(x, text=x.text[found[x].end() :]) if x in found else x for x in page]
+
+
 def body_lines(pages: Sequence[list[PrintedLine]]) -> tuple[list[PrintedLine], bool]:
     """The lines that the author wrote as the text, and whether there were footnotes."""
     lines = [line for page in pages for line in page]

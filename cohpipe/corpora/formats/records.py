@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from cohpipe.corpora.cells import expected_names, name_key
-from cohpipe.corpora.chats import is_chat
+from cohpipe.corpora.chats import is_answer, is_chat
 from cohpipe.corpora.corpus import CorpusSpec
 from cohpipe.corpora.formats.delimited import without_fence
 from cohpipe.corpora.notices import log, quoted
@@ -71,7 +71,8 @@ def column_records(columns: Mapping[Any, list[Any]], name: str) -> list[dict[Any
 
 
 def _records(value: Any, name: str, expected: Collection[str]) -> list[Any]:
-    if is_chat(value) or (isinstance(value, dict) and any(map(is_chat, value.values()))):
+    has_chat = isinstance(value, dict) and any(map(is_chat, value.values()))
+    if is_chat(value) or is_answer(value) or has_chat:
         return [value]
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]

@@ -28,7 +28,7 @@ class SplitStep(Step):
     def settle(self, recipe: Recipe, recall: Recall, device: str) -> Recipe:
         if recipe.rules == "1" and recipe.markup in ("markdown", "html"):
             raise CohpipeError(
-                f"Rules 1 read no markup, so markup cannot be {recipe.markup}. Add --set rules=2."
+                f"Rules 1 read no markup, so markup cannot be {recipe.markup}. Add --set rules=3."
             )
         return recipe.on_its_rules()
 
@@ -37,7 +37,8 @@ class SplitStep(Step):
 
     def load(self, recipe: Recipe, device: str) -> Splitter:
         name, model, most = recipe.splitter, recipe.splitter_model, recipe.max_sentence_words
-        return load_splitter(name, model, most, device, recipe.markup, recipe.verbatim)
+        rules = int(recipe.on_its_rules().rules)
+        return load_splitter(name, model, most, device, recipe.markup, recipe.verbatim, rules)
 
     def compute(self, chunk: Chunk, items: Sequence[Item]) -> Iterator[Computed]:
         # Splitting millions of characters can take minutes, so a text far over the limit is

@@ -1,4 +1,5 @@
-"""Code that no fence marks: Python, the C family, R, SQL, JSON and shell commands."""
+"""Where code is: in fences and backticks, or unmarked, as Python, the C family, R, SQL, JSON and
+shell commands."""
 
 import re
 from collections.abc import Sequence
@@ -34,13 +35,47 @@ _STATEMENT = re.compile(
 _BETWEEN = re.compile(r"//|/\*|\#\ |return\ |(?:[])]++[,;]?|end|done|fi|pass|break)$", re.VERBOSE)
 _NOT_RUN = re.compile(r""""[^"]*+"|'[^']*+'|\ (?:\#|//)\ .*""", re.VERBOSE)  # strings and comments
 _WORDY = re.compile(r"(?: (?!(?:in|is|if|else|for|not|as|new)\b)[a-z]{2,},?){3} ")
+_PROSE = re.compile(r"(?: [a-z]++,?){5}|(?: [a-z]++){2}:$|[a-z]\. [A-Z]")
 _LONGEST_LINE = 200  # characters
+FENCE = re.compile(
+    r"^[ \t>]*+(?:(?:[-*+:]|\d++\.) ++)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)[ \t]*+(?P<info>.*+)",
+    re.MULTILINE,
+)
+_INLINE = re.compile(r"(?<![`\\\w])(`++)((?:[^\n]|\n(?! *+\n)){1,400}?)(?<!`)\1(?!`)")
+
+
+def closing_fence(text: str, opening: re.Match[str]) -> re.Match[str] | None:
+    fence = opening["fence"]
+    closer = re.compile(rf"^[ \t>]*+{fence[0]}{{{len(fence)},}}+[ \t]*+$", re.MULTILINE)
+    return closer.search(text, opening.end())
+
+
+def without_code(text: str) -> str:
+    """The text at its own length, with an x for each character of what is marked as code."""
+    parts, done, unclosed = [], 0, set[str]()
+    for opening in FENCE.finditer(text):
+        if opening.start() >= done and opening["fence"] not in unclosed:
+            if closer := closing_fence(text, opening):
+                parts += [text[done : opening.start()], "x" * (closer.end() - opening.start())]
+                done = closer.end()
+            else:
+                unclosed.add(opening["fence"])
+    rest = "".join([*parts, text[done:]])
+    return _INLINE.sub(lambda code: f"{code[1]}{'x' * len(code[2])}{code[1]}", rest)
 
 
 def is_indented_code(lines: Sequence[str]) -> bool:
     """For lines that are all indented, a hint is enough."""
     prose = (is_finished(x) or len(x.split()) > 20 or x.startswith(("- ", "* ")) for x in lines)
     return any(map(_HINT.search, lines)) and not any(prose)
+
+
+def is_indented_block(lines: Sequence[str]) -> bool:
+    """In Markdown, indented lines are code unless they read as prose or as a list."""
+    return not any(
+        is_finished(line) or _PROSE.search(line) or re.match(r"[-*+:] |\d+[.)] ", line)
+        for line in lines
+    )
 
 
 def evidence(line: str) -> int:

@@ -7,20 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cohpipe.settings.recipe import Markup
+from cohpipe.settings.recipe import NEWEST_RULES, Markup
 from cohpipe.text.annotations import NonProse
-from cohpipe.text.blocks import html, markdown
+from cohpipe.text.blocks import apparatus, html, markdown, raw_output
 from cohpipe.text.blocks.draft import RESTORE, Draft
 from cohpipe.text.blocks.lines import Stretch, find_stretches
 
 _BREAKS = {**dict.fromkeys("\n\r\x0b\x85\u2028", "\n"), **dict.fromkeys("\f\u2029", "\f")}
 _UNUSUAL = re.compile(r"\r\n|[^\n\t -~]")
-# A line break that an export spelt out, but not one in quotes, in a path or in LaTeX.
-_SPELT_BREAK = re.compile(
-    r"""\b[A-Z]:(?!\\n[^a-z])\\(?:[^\s.]|\.(?!\\n))*+|\\\\n|(["'`])\\n\1"""
-    r"""|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
-    r"|(?:\\r)?\\n|<newline>"
-)
 _PAGE_NUMBER = re.compile(  # as a PDF's text has it, on a line of its own
     r"(?<=[\n\f]) *+(?:(?:Page \d{1,3}(?: of \d{1,3})?|- \d{1,3} -) *+(?=[\n\f]|\Z)"
     r"|\d{1,3}(?=\s*\f))"
@@ -50,13 +44,15 @@ class Found:
     stretches: list[Stretch]
     edits: NDArray[np.int32]
     non_prose: list[NonProse]
+    whole: NDArray[np.bool_]  # for each character, whether it is code or the like in a sentence
 
 
-def has_markup(text: str, markup: Markup) -> bool:
+def has_markup(text: str, markup: Markup, rules: int = NEWEST_RULES) -> bool:
     if markup != "auto":
         return markup != "none"
     entities = (html.entity_character(match[0]) for match in html.ENTITY.finditer(text))
-    return markdown.has_markdown(text) or html.has_html(text) or any(entities)
+    marked = markdown.has_markdown(text, rules) or html.has_html(text) or any(entities)
+    return marked or (rules > 2 and raw_output.has_reasoning(text))
 
 
 def count_words(text: str) -> int:
@@ -64,8 +60,8 @@ def count_words(text: str) -> int:
     return len((find_blocks(text, "auto").text if has_markup(text, "auto") else text).split())
 
 
-def find_blocks(text: str, markup: Markup) -> Found:
-    draft = Draft(text)
+def find_blocks(text: str, markup: Markup, rules: int = NEWEST_RULES) -> Found:
+    draft = Draft(text, rules)
     draft.replace(_COLOUR, "")
     draft.replace(_UNUSUAL, _usual)
     if markup != "none":
@@ -75,7 +71,10 @@ def find_blocks(text: str, markup: Markup) -> Found:
     draft.text = draft.text.translate(RESTORE)
     draft.replace(_SPACES, " ")
     _rejoin_tokens(draft)
-    return Found(draft.text, stretches, draft.all_edits(), _outermost(draft.non_prose))
+    if rules > 2 and markup != "none":
+        apparatus.strip_citations(draft)
+    non_prose = _outermost(draft.non_prose)
+    return Found(draft.text, stretches, draft.all_edits(), non_prose, draft.whole())
 
 
 def _usual(character: str) -> str | None:
@@ -89,10 +88,14 @@ def _usual(character: str) -> str | None:
 
 
 def _strip_markup(draft: Draft, markup: Markup) -> None:
-    draft.replace(_SPELT_BREAK, dict.fromkeys((r"\n", r"\r\n", "<newline>"), "\n").get)
+    raw_output.read_breaks(draft)
+    if draft.rules > 2:
+        raw_output.strip_reasoning(draft)
     guess = markup == "auto" and not html.is_page(draft.text)
-    if markup == "markdown" or (guess and markdown.has_markdown(draft.text)):
+    if markup == "markdown" or (guess and markdown.has_markdown(draft.text, draft.rules)):
         markdown.strip_markdown(draft)
+    if guess and draft.rules > 2:
+        html.keep_mentions(draft)
     if markup == "html" or html.has_html(draft.text):
         html.strip_html(draft)
     draft.replace(html.ENTITY, _decoded)

@@ -13,6 +13,7 @@ from cohpipe.text.blocks.draft import (
     HEADING,
     ITEM,
     PARAGRAPH,
+    PROTECT,
     QUOTATION,
     Draft,
     Edit,
@@ -47,6 +48,10 @@ _HIDDEN = re.compile(r"display\s*+:\s*+none", re.IGNORECASE)
 ENTITY = re.compile(
     r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});|&nbsp(?![a-z;])"
 )
+_WORD_BEFORE = re.compile(r"""[\w,] ["“‘'(]?\Z""")
+_WORD_AFTER = re.compile(r"""["”’')]?(?: [a-z]|[.,;:?!](?!\w)|\n[a-z])""")
+_INTRODUCED = re.compile(r"""\b(?:an?|the|use[ds]?|using|typed?|called|with) ["“‘'(]?\Z""")
+_NAMED = re.compile(r"""["”’')]? (?:tag|element|[a-z]+s [a-z])""")
 LAYOUT_WORDS = 30  # a table with so many words to a cell only lays out prose
 
 
@@ -59,6 +64,22 @@ def has_html(text: str) -> bool:
     if is_page(text) or _ESCAPED.search(text):
         return True
     return _SIGN.search(text) is not None and "<" in _without_strays(text)
+
+
+def keep_mentions(draft: Draft) -> None:
+    """An essay about the web uses tags as words: "it begins with <p> and ends with </p>"."""
+    tags = [tag for tag in _TAG.finditer(draft.text) if tag[2].lower() in _KNOWN]
+    if not is_page(draft.text) and all(map(_is_mentioned, tags)):
+        draft.edit((tag.start(), tag.start() + 1, "<".translate(PROTECT)) for tag in tags)
+
+
+def _is_mentioned(tag: re.Match[str]) -> bool:
+    text, (start, end) = tag.string, tag.span()
+    before = text[max(0, start - 10) : start]
+    named = _NAMED.match(text, end) and before[-1:] in " \n\"“‘'("
+    if tag[2].lower() in _VOID:  # a line break stands between words in any case
+        return bool(_INTRODUCED.search(before) and _WORD_AFTER.match(text, end))
+    return bool(named or (_WORD_BEFORE.search(before) and _WORD_AFTER.match(text, end)))
 
 
 def entity_character(entity: str) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from cohpipe.corpora.lexicon import english_words
-from cohpipe.text.annotations import BlockKind, NonProseKind
-from cohpipe.text.blocks import code, shapes
+from cohpipe.text.annotations import BlockKind
+from cohpipe.text.blocks import apparatus, code, hints, shapes
 from cohpipe.text.blocks.draft import (
     FRESH,
     HEADING,
@@ -16,6 +16,7 @@ from cohpipe.text.blocks.draft import (
     QUOTATION,
     Draft,
     Edit,
+    Line,
 )
 from cohpipe.text.blocks.header import WORD_COUNT, header_lines, name_lines
 
@@ -38,21 +39,6 @@ _NUMBER = re.compile(
 _INNER_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))\(?(\d{1,2})[.)] +(?=\w)", re.MULTILINE)
 
 
-@dataclass
-class _Line:
-    start: int  # of its words, after any marks
-    text: str
-    indent: int
-    kind: BlockKind
-    gap: int  # before it: 0 a line break, 1 a blank line, 2 what no sentence crosses
-    quoted: bool
-    skip: NonProseKind | None = None
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
-
 @dataclass(frozen=True)
 class Stretch:
     """Words that no sentence runs out of: a block, or a line of one that stands alone."""
@@ -65,10 +51,16 @@ def find_stretches(draft: Draft) -> list[Stretch]:
     """Leave the draft with one line for each stretch, and nothing that is no prose."""
     _part_numbered(draft)
     lines = list(_lines(draft.text))
-    _mark_skipped(lines)
-    _strip_list_marks([line for line in lines if not line.skip])
+    _mark_skipped(lines, draft)
     prose = [line for line in lines if not line.skip]
+    if draft.rules > 2:
+        hints.strip_labels(prose, draft)
+    _strip_list_marks(prose)
     _mark_header(prose)
+    if draft.rules > 2:
+        apparatus.mark_apparatus([line for line in prose if not line.skip])
+        hints.mark_wrapped(prose, draft)
+        hints.mark_headings([line for line in prose if not line.skip])
     blocks = _blocks(_without_skipped(draft, lines))
     edits: list[Edit] = []
     done = 0
@@ -106,7 +98,7 @@ def _part_numbered(draft: Draft) -> None:
     )
 
 
-def _lines(text: str) -> Iterator[_Line]:
+def _lines(text: str) -> Iterator[Line]:
     done, sign, was_quoted = 0, PARAGRAPH, False
     for match in _LINE.finditer(text):
         marks = _QUOTE_MARKS.match(match[0])
@@ -122,31 +114,38 @@ def _lines(text: str) -> Iterator[_Line]:
         kind = _KINDS.get(sign, "quotation" if quoted else "paragraph")
         sign = PARAGRAPH if sign == FRESH else sign
         indent = 0 if quoted else len(match[0][:start].expandtabs(4))
-        yield _Line(match.start() + start, words, indent, kind, gap, quoted)
+        yield Line(match.start() + start, words, indent, kind, gap, quoted)
         done, was_quoted = match.end(), quoted
 
 
-def _runs(lines: Sequence[_Line]) -> Iterator[Sequence[_Line]]:
+def _runs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
     """The lines between one blank line and the next."""
     starts = [at for at, line in enumerate(lines) if line.gap or not at]
     return (lines[a:b] for a, b in zip(starts, [*starts[1:], len(lines)], strict=False))
 
 
-def _mark_skipped(lines: Sequence[_Line]) -> None:
+def _mark_skipped(lines: Sequence[Line], draft: Draft) -> None:
+    strict = draft.is_markdown and draft.rules > 2
     for run in _runs(lines):
-        if all(x.indent >= 4 for x in run) and code.is_indented_code([x.text for x in run]):
+        texts = [line.text for line in run]
+        if all(line.indent >= 4 for line in run) and (
+            code.is_indented_code(texts)
+            or (strict and run[0].kind == "paragraph" and code.is_indented_block(texts))
+        ):
             for line in run:
                 line.skip = "code"
             continue
         for is_row, group in groupby(run, lambda line: shapes.is_row(line.text)):
             rows = list(group)
             is_table = is_row and sum(not shapes.is_rule(row.text) for row in rows) > 1
+            if strict and rows[-1] is not run[-1] and all("\t" in row.text for row in rows):
+                is_table = False  # wrapped lines with tabs in them
             for line in rows:
                 line.skip = "table" if is_table else "rule" if shapes.is_rule(line.text) else None
     _mark_statements(lines)
 
 
-def _mark_statements(lines: Sequence[_Line]) -> None:
+def _mark_statements(lines: Sequence[Line]) -> None:
     """Code runs across blank lines. One statement alone must not share a paragraph with prose."""
     evidence = [0 if x.kind == "heading" else code.evidence(x.text) for x in lines]
     inside = [False]
@@ -165,7 +164,7 @@ def _mark_statements(lines: Sequence[_Line]) -> None:
             lines[at].skip = "code"
 
 
-def _mark_header(lines: Sequence[_Line]) -> None:
+def _mark_header(lines: Sequence[Line]) -> None:
     texts = [line.text for line in lines]
     named = (at for at in name_lines(texts) if lines[at].kind == "paragraph")
     for at in header_lines(texts) or named:
@@ -174,7 +173,7 @@ def _mark_header(lines: Sequence[_Line]) -> None:
         lines[-1].skip = "header"
 
 
-def _strip_list_marks(lines: Sequence[_Line]) -> None:
+def _strip_list_marks(lines: Sequence[Line]) -> None:
     """A wrapped line can begin with a dash or a number by chance. So a mark counts only at the
     start of a sentence, or with others of its list."""
     series = {m["letter"] or m["number"] for line in lines if (m := _NUMBER.match(line.text))}
@@ -200,29 +199,31 @@ def _counts(mark: re.Match[str], series: set[str], opens: bool) -> bool:
     return opens or (mark["number"] is not None and str(int(mark["number"]) + 1) in series)
 
 
-def _without_skipped(draft: Draft, lines: Sequence[_Line]) -> list[_Line]:
-    kept: list[_Line] = []
+def _without_skipped(draft: Draft, lines: Sequence[Line]) -> list[Line]:
+    kept: list[Line] = []
+    before = None
     for kind, group in groupby(lines, lambda line: line.skip):
         run = list(group)
         if kind is None:
-            run[0].gap = 2
+            run[0].gap = run[0].gap if before == "caption" else 2  # a sentence may flow round one
             kept += run
         elif kind == "rule" and kept and not run[0].gap and kept[-1].gap and _is_title(kept[-1]):
             kept[-1].kind = "heading"  # which this line underlines
         else:
             draft.skip(run[0].start, run[-1].end, kind)
+        before = kind
     return kept
 
 
-def _is_title(line: _Line) -> bool:
+def _is_title(line: Line) -> bool:
     return line.kind == "paragraph" and shapes.may_be_heading(line.text)
 
 
-def _blocks(lines: Sequence[_Line]) -> list[list[list[_Line]]]:
+def _blocks(lines: Sequence[Line]) -> list[list[list[Line]]]:
     """The lines of each stretch of each block."""
     layout = shapes.Wrapping([line.text for line in lines], [bool(line.gap) for line in lines])
     parted_by_blanks = any(line.gap == 1 for line in lines)
-    blocks: list[list[list[_Line]]] = []
+    blocks: list[list[list[Line]]] = []
     for at, line in enumerate(lines):
         if not blocks or line.gap == 2:
             blocks.append([[line]])
@@ -232,6 +233,7 @@ def _blocks(lines: Sequence[_Line]) -> list[list[list[_Line]]]:
         hangs = first.kind == "item" and line.indent > first.indent and not line.gap
         if (
             hangs
+            or line.runs_on
             or first.kind == "heading"
             or layout.runs_on(at, first.text, alone=len(stretch) == 1)
         ):
@@ -247,7 +249,7 @@ def _blocks(lines: Sequence[_Line]) -> list[list[list[_Line]]]:
     return blocks
 
 
-def _kind(block: list[list[_Line]], following: list[list[_Line]] | None) -> BlockKind:
+def _kind(block: list[list[Line]], following: list[list[Line]] | None) -> BlockKind:
     """A short line without a stop is a heading if finished prose, or a list, follows."""
     line = block[0][0]
     if following is None or len(block) > 1 or len(block[0]) > 1 or not _is_title(line):

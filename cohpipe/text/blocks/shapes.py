@@ -34,6 +34,10 @@ def is_finished(line: str) -> bool:
     return _FINISHED.search(tail) is not None and _ABBREVIATED.search(tail) is None
 
 
+def has_inner_end(line: str) -> bool:
+    return _INNER_END.search(line) is not None
+
+
 def may_be_wrapped(line: str) -> bool:
     return len(line) >= NARROWEST_WRAP or _last_word(line) in _SMALL_WORDS
 
