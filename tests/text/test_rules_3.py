@@ -31,6 +31,8 @@ MARKDOWN = [
     ("::::note[Stings]\nBees sting.\n:::tip Go\nRun.\n:::\n::::", "Bees sting.|Run."),
     ("> [!TIP] Stings\n> Bees sting.\n\n> [!NOTE] Ants bite.", "Bees sting.|Ants bite."),
     ("````{note} Bees sting.\n:class: a\n\n```\nb c.\n```\nRun.\n````\nGo.", "Bees sting.|Run.|Go."),
+    (":::{versionchanged} 2.1 Bees sting.\n:::", "Bees sting."),
+    ("Use\n[Next Hive](a.b) first.", "Use Next Hive first."),
     (":::{versionadded} 2.1\nBees sting.\n:::\n```{toctree}\nhives\n```", "Bees sting."),
     ("(hives)=\n# Hives {#top}\n\n% mend this\n\nBees hum.", "#Hives|Bees hum."),
     ("Use {class}`~enum.Enum` or {ref}`the guide <a>`.", "Use Enum or the guide."),

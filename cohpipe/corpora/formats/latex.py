@@ -22,9 +22,13 @@ _UNPARSED = re.compile(
     | \\. | %(?P<comment>.*)""",
     re.VERBOSE,
 )
-_GROUP = r"\{((?:[^{}]|\{[^{}]*+\})*+)\}"
+_GROUP = r"\{(" + r"(?:[^{}]|\{" * 4 + r"[^{}]*+" + r"\})*+" * 4 + r")\}"
 _TITLE = re.compile(rf"\\title\s*(?:\[[^]]*\])?{_GROUP}")
 _DEFINITION = re.compile(rf"\\(?:(?:re)?newcommand\*?|def)\s*\{{?\\([A-Za-z]+)\}}?\s*{_GROUP}")
+_PRIMITIVE = re.compile(  # definitions, whose arguments pylatexenc cannot be told
+    rf"\\[gex]?def\s*\\[^{{}}\n]+{_GROUP}|\\let\s*\\\w+\s*=?\s*\\\w+"
+    rf"|\\(?:re)?newenvironment\{{\w+\}}(?:\[[^]]*\])*\s*{_GROUP}\s*{_GROUP}"
+)
 _PIECE = re.compile(r"(?P<blank>\n[ \t]*\n)|---?|``|''|[`~]|[^-\n`'~]+|.", re.DOTALL)
 _LIGATURES = {"--": "–", "---": "—", "``": "“", "''": "”", "`": "‘", "~": " "}
 _LAST_MARK = re.compile(r"([.,;])(?:\s|\\[,;! ]|\\label\{[^{}]*\}|\\nonumber|\\end\{\w+\*?\})*\Z")
@@ -85,6 +89,7 @@ class _Walk:
         self._out, self._plain = out, LatexNodes2Text()
         self._text = _UNPARSED.sub(_blanked, out.source)
         self._defined = dict(_DEFINITION.findall(self._text))
+        self._text = _PRIMITIVE.sub(lambda match: " " * len(match[0]), self._text)
         self._marker = self._usual = ""  # of the open block, and of those after it
         self._is_code = False
         self.unknown: set[str] = set()

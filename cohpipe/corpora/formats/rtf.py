@@ -65,7 +65,7 @@ def _rewritten(source: str, left_out: set[str]) -> Iterator[str]:
             left_out |= {"hidden text"} if "v" in unseen[-1] else set()
             continue
         yield _REWRITTEN.get(word) or re.sub("[\x80-\xff]", _as_byte, token[0])
-        if not unseen:
+        if len(unseen) == 1:
             return
     raise ValueError("It ends before its last brace.")
 

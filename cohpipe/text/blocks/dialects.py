@@ -21,9 +21,9 @@ _FRONT_MATTER = re.compile(
 )
 _OPTIONS = re.compile(r"(?:\n[ \t]*+:[\w-]++:(?: .*+)?$)++|\n *+---\n(?:.*+\n){1,20}? *+---$", re.M)
 _COLON_FENCE = re.compile(r"^[ \t]*+(?P<fence>:{3,}+)[ \t]*+(?P<info>.*+)", re.MULTILINE)
-_DIRECTIVE = re.compile(r"\{(?P<name>[\w:-]++)\} *+")
+_DIRECTIVE = re.compile(r"\{(?P<name>[\w:-]++)\} *+(?P<version>\d++\.[\w.]++ ++)?")
 _MARK_LINES = r"""
-    ^[\ \t]*+(?: (?:!!!|\?\?\?\+?)\ ++[A-Za-z][\w-]*+(?:\ [a-z-]++){0,2}(?:\ ++".*")?  # MkDocs
+    ^[\ \t]*+(?: (?:!!!|\?\?\?\+?)\ ++[A-Za-z][\w-]*+(?:\ inline(?:\ end)?)?(?:\ ++".*")?  # MkDocs
         | ===\+?\ ++".*" | ///(?:\ [a-z-]++(?:\ \|.*+)?)? | --8<--.*+ | \[TOC\] | \*\[[^]\n]++\]:.*+
         | \([\w.:/-]++\)= | \+\+\+                                                     # MyST
     )[\ \t]*+$"""
@@ -113,7 +113,7 @@ def _containers(draft: Draft) -> Iterator[Edit]:
             yield draft.skip(line.start(), done := end, non_prose_named(kind))
         else:
             options = _OPTIONS.match(text, line.end())
-            has_text = ADMONITIONS.fullmatch(directive["name"])
+            has_text = ADMONITIONS.fullmatch(directive["name"]) or directive["version"]
             yield line.start(), directive.end() if has_text else line.end(), FRESH
             yield from [(*options.span(), "")] if options else []
             yield body_end, end, FRESH

@@ -53,12 +53,15 @@ def mark_wrapped(lines: Sequence[Line], draft: Draft) -> None:
         between = draft.written(before.end - 1, line.start)
         closed = _is_closed(before) and not whole[before.end - 1]
         first = line.text.partition(" ")[0].rstrip(",")
-        begins = first.istitle() and first.lower() in OPENERS - {"i"} and not whole[line.start]
+        linked = _LONG_START.search(between) is not None
+        begins = first.istitle() and first.lower() in OPENERS - {"i"} and not linked
         full = len(draft.written(before.start, line.start)) >= _FULL_LINE
         if before.text.endswith(":") and line.text[0].islower():
             closed = False
-        if not (closed or begins or _FIELD.match(line.text) or _HARD_BREAK.search(between)):
-            line.runs_on = stopped and (full or _LONG_START.search(between) is not None)
+        if _FIELD.match(line.text):
+            line.gap = 2 * (between.endswith("**") and _FIELD.match(before.text) is not None)
+        elif not (closed or begins or _HARD_BREAK.search(between)):
+            line.runs_on = stopped and (full or linked)
 
 
 def mark_headings(lines: Sequence[Line]) -> None:
