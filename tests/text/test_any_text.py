@@ -163,7 +163,16 @@ def test_the_lite_tools_take_linear_time(lite_splitter, grammar_parser, unit, co
 @pytest.mark.stress
 @pytest.mark.parametrize(
     "unit",
-    [*MARKUP, "<a ", "<a b='>", "<!--", "![", "[a](", "*a ", "> ```\nb\n", "a\n", "[a]: b\n", "🎉"],
+    [*MARKUP, "<a ", "<a b='>", "<!--", "![", "[a](", "*a ", "> ```\nb\n", "a\n", "[a]: b\n", "🎉"]
+    + [
+        ":::{note}\n",
+        "~~~\n~~~~a\n",
+        "[1]",
+        "<A b={",
+        "$a ",
+        "</think> a ",
+        "References\n\nA B\n\n",
+    ],
 )
 def test_any_markup_takes_linear_time(lite_splitter, unit):
     def seconds(characters):

@@ -44,22 +44,28 @@ FENCE = re.compile(
 _INLINE = re.compile(r"(?<![`\\\w])(`++)((?:[^\n]|\n(?! *+\n)){1,400}?)(?<!`)\1(?!`)")
 
 
-def closing_fence(text: str, opening: re.Match[str]) -> re.Match[str] | None:
-    fence = opening["fence"]
-    closer = re.compile(rf"^[ \t>]*+{fence[0]}{{{len(fence)},}}+[ \t]*+$", re.MULTILINE)
-    return closer.search(text, opening.end())
+class ClosingFences:
+    """Finds the fence that closes each one, in order, without searching any stretch twice."""
+
+    def __init__(self) -> None:
+        self._next: dict[str, re.Match[str] | None] = {}
+
+    def of(self, opening: re.Match[str]) -> re.Match[str] | None:
+        fence = opening["fence"][:20]
+        known = self._next.get(fence, opening)
+        if known and known.start() < opening.end():
+            closer = re.compile(rf"^[ \t>]*+{fence}{fence[0]}*+[ \t]*+$", re.MULTILINE)
+            known = self._next[fence] = closer.search(opening.string, opening.end())
+        return known
 
 
 def without_code(text: str) -> str:
     """The text at its own length, with an x for each character of what is marked as code."""
-    parts, done, unclosed = [], 0, set[str]()
+    parts, done, closing = [], 0, ClosingFences()
     for opening in FENCE.finditer(text):
-        if opening.start() >= done and opening["fence"] not in unclosed:
-            if closer := closing_fence(text, opening):
-                parts += [text[done : opening.start()], "x" * (closer.end() - opening.start())]
-                done = closer.end()
-            else:
-                unclosed.add(opening["fence"])
+        if opening.start() >= done and (closer := closing.of(opening)):
+            parts += [text[done : opening.start()], "x" * (closer.end() - opening.start())]
+            done = closer.end()
     rest = "".join([*parts, text[done:]])
     return _INLINE.sub(lambda code: f"{code[1]}{'x' * len(code[2])}{code[1]}", rest)
 

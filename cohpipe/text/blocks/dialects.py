@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from cohpipe.corpora.directives import ADMONITIONS, non_prose_kind
 from cohpipe.corpora.formats.markdown import PLACEHOLDER
 from cohpipe.text.annotations import non_prose_named
-from cohpipe.text.blocks.code import FENCE, closing_fence, without_code
+from cohpipe.text.blocks.code import FENCE, ClosingFences, without_code
 from cohpipe.text.blocks.draft import BACKSLASH, FRESH, Draft, Edit
 
 _FLAGS = re.MULTILINE | re.VERBOSE
-_KEY = r"""(?:[^\s:"'][^\n:.!?]{0,60}+|[\w.-]++|"[^"\n]++"|'[^'\n]++'):(?:[\ \t].*+)?\n"""
+_KEY = r"""(?>[^\s:"'][^\n:.!?]{0,60}+|[\w.-]++|"[^"\n]++"|'[^'\n]++'):(?:[\ \t].*+)?\n"""
 _FRONT_MATTER = re.compile(
-    rf"""\A\s*+(?:---\ *+\n(?:\#.*+\n|\ *+\n)*+{_KEY}(?:{_KEY}|[-\#\ \t\]}}].*+\n(?<!^---\n)|\n)*?
+    rf"""\A\s*+(?:---\ *+\n(?:\#.*+\n|\ *+\n)*+{_KEY}(?>{_KEY}|[-\#\ \t\]}}].*+\n(?<!^---\n)|\n)*?
     (?:---|\.\.\.) | \+\+\+\ *+\n(?=.*[=\[\#])(?:.*+\n)+?\+\+\+)\ *+$""",
     _FLAGS,
 )
@@ -93,7 +93,7 @@ def strip_dialects(draft: Draft) -> None:
 
 def _containers(draft: Draft) -> Iterator[Edit]:
     """Directives, and the fences of colons. Those that hold prose may hold others in turn."""
-    text, done, closers = draft.text, 0, set[int]()
+    text, done, closers, closing = draft.text, 0, set[int](), ClosingFences()
     fences = sorted([*FENCE.finditer(text), *_COLON_FENCE.finditer(text)], key=re.Match.start)
     for line in fences:
         if line.start() < done or line.end() in closers:
@@ -105,11 +105,12 @@ def _containers(draft: Draft) -> Iterator[Edit]:
             documents = options and re.fullmatch(r"\w+(?:\.\w+)+ *", line["info"])  # mkdocstrings
             yield line.start(), options.end() if options and documents else line.end(), FRESH
             continue
-        closer = closing_fence(text, line)
+        closer = closing.of(line)
         body_end, end = closer.span() if closer else (len(text), len(text))
+        opening = text[line.end() : min(body_end, line.end() + 4000)]
         if not directive:
             done = end if closer or line["fence"][0] == "`" else line.end()
-        elif kind := non_prose_kind(directive["name"], text[directive.end() : body_end]):
+        elif kind := non_prose_kind(directive["name"], line["info"] + opening):
             yield draft.skip(line.start(), done := end, non_prose_named(kind))
         else:
             options = _OPTIONS.match(text, line.end())
