@@ -3,9 +3,9 @@ characters."""
 
 DOCUMENT_CHARACTERS = 2_000_000
 DOCUMENT_SENTENCES = 50_000
-DOCUMENT_BYTES = 256 * 2**20  # of a Word or PDF file, which may be mostly pictures
-DOCUMENT_TAGS = 1_000_000  # in the XML of a Word file
-DOCUMENT_MEMORY = 2**30  # bytes that reading one Word or PDF file may take
+DOCUMENT_BYTES = 256 * 2**20  # of a file such as a PDF, which may be mostly pictures
+DOCUMENT_TAGS = 1_000_000  # in the XML of a Word or OpenDocument file
+DOCUMENT_MEMORY = 2**30  # bytes that a library reading one file may take
 DOCUMENT_SECONDS = 30  # of processor time, likewise
 NESTING_DEPTH = 64
 ARCHIVE_BYTES = 4 * 2**30

@@ -35,7 +35,7 @@ def test_the_run_scores_as_it_did_even_after_the_step_has_a_new_version(monkeypa
 
 def test_cached_verdicts_serve_with_no_encoder(monkeypatch):
     texts = [row["text"] for row in demo_rows()[:4]]
-    options = {"recipe": "tiny", "scorer": "tiny-1", "settings": EXACT}
+    options = {"recipe": "tiny", "scorer": "tiny-1", "settings": EXACT | {"rules": 2}}
     afresh = cohpipe.score(texts, cache="empty", **options)
     monkeypatch.delattr(PackedForward, "__call__")
     cached = cohpipe.score(texts, cache=shutil.copytree(FIXTURE / "cache", "cache"), **options)

@@ -86,7 +86,7 @@ def preprocessed_table(done: Preprocessed) -> Table:
         f"Kept unparsed: {done.parser_failures}."
     )
     non_prose = (
-        f"Left unscored as no prose (code, tables, rules, headers): {done.non_prose:,}. "
+        f"Left unscored as no prose (code, tables, references and the like): {done.non_prose:,}. "
         f"Documents with no prose at all: {done.without_prose:,}."
     )
     notes = [note, non_prose] if done.non_prose or done.without_prose else [note]

@@ -128,8 +128,8 @@ def _text(message: dict[str, Any]) -> str:
     """Pictures, tool calls and a model's reasoning are parts without a text to score."""
     content = next(filter(None, map(_unwrapped(message).get, _CONTENT)), "")
     parts = content if isinstance(content, list) else [content]
-    parts = [{"text": part} if isinstance(part, str) else part for part in parts]
-    texts = (_joined(list(run)) for is_text, run in groupby(parts, _is_text) if is_text)
+    records: list[Any] = [{"text": part} if isinstance(part, str) else part for part in parts]
+    texts = (_joined(list(run)) for is_text, run in groupby(records, _is_text) if is_text)
     return "\n\n".join(text for text in texts if text.strip())
 
 

@@ -57,7 +57,7 @@ class Explanation:
     sentence_texts: tuple[str, ...] = ()  # each sentence as it was read, without markup
     paragraphs: tuple[int, ...] = ()  # for each sentence, from 0
     paragraph_kinds: tuple[str, ...] = ()  # for each sentence: paragraph, heading, item, quotation
-    non_prose: tuple[tuple[int, int, str], ...] = ()  # a span, and code, table, rule or header
+    non_prose: tuple[tuple[int, int, str], ...] = ()  # a span, and its kind, such as code
     markup: tuple[tuple[int, int, str], ...] = ()  # a span, and what was read in its place
     # Each trait's prediction, if the run has several. `prediction` is then the first one's.
     traits: dict[str, float | str | None] = field(default_factory=dict)

@@ -57,7 +57,7 @@ class Preprocessed:
     cut_for_parser: int
     cut_for_encoder: int
     parser_failures: int
-    non_prose: int = 0  # pieces of code, tables, rules and headers
+    non_prose: int = 0  # pieces of code, tables, references and the like
     without_prose: int = 0  # documents
 
 

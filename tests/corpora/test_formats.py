@@ -142,7 +142,7 @@ BAD = {
     "cut.zip": (zipped({"a.txt": "A text."})[:-20], "damaged"),
     "misnamed.csv": (gzip.compress(CLEAN.encode()), "End its name with .gz"),
     "absent.csv": (None, "no file or folder"),
-    "essay.odt": ("PK", "extension"),
+    "essay.pages": ("PK", "extension"),
 }
 
 

@@ -128,7 +128,7 @@ def test_a_run_on_rules_1_is_continued_only_on_them(rows, small):
     corpus = write_csv(Path("a.csv"), rows[:20])
     flags = ["--corpus", corpus, "--recipe", small, "--head", "mean", "--folds", 2, "--seeds", 1]
     cli("train", *flags, "--out", "run", "--set", "rules=1", "--epochs", 1)
-    assert "its rules: 1 there, 2 here" in refusal("finetune", *flags, "--from", "run")
+    assert "its rules: 1 there, 3 here" in refusal("finetune", *flags, "--from", "run")
 
 
 def test_a_run_flags_a_row_with_too_few_cells(trained):

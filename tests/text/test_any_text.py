@@ -22,6 +22,9 @@ MARKUP += ["\n```\n", "\n~~~\n", "\n---\n", "\n|-|-|\n", " | ", "*", "**", "_", 
 MARKUP += ["](u) ", "<p>", "</p>", "<br>", "<li>", "<h1>", "</h1>", "<pre>", "</pre>", "<table>"]
 MARKUP += ["<td>", "</table>", "<b>", " < ", "&amp;", "&#10;", " -lrb- ", " 's ", "\n4 May 2031\n"]
 AWKWARD += [*MARKUP, "<!--", "-->", "<script>", "</script>", "![", "\x01", "\x10", "$$", "&#0;"]
+UNCLOSED = ["<a ", "<a b='>", "<!--", "![", "[a](", "*a ", "> ```\nb\n", "a\n", "[a]: b\n", "🎉"]
+UNCLOSED += [":::{note}\n", "~~~\n~~~~a\n", "[1]", "<A b={", "$a ", "</think> a ", "k: v\n"]
+AWKWARD += [*UNCLOSED, "\n:::\n", "<think>", "[^a]", "\n[^a]: ", "$", "{a}`", "\n: ", "<B/>", "}"]
 TEXTS = st.text() | st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=40).map("".join)
 
 
@@ -161,19 +164,7 @@ def test_the_lite_tools_take_linear_time(lite_splitter, grammar_parser, unit, co
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize(
-    "unit",
-    [*MARKUP, "<a ", "<a b='>", "<!--", "![", "[a](", "*a ", "> ```\nb\n", "a\n", "[a]: b\n", "🎉"]
-    + [
-        ":::{note}\n",
-        "~~~\n~~~~a\n",
-        "[1]",
-        "<A b={",
-        "$a ",
-        "</think> a ",
-        "References\n\nA B\n\n",
-    ],
-)
+@pytest.mark.parametrize("unit", [*MARKUP, *UNCLOSED])
 def test_any_markup_takes_linear_time(lite_splitter, unit):
     def seconds(characters):
         start = time.process_time()

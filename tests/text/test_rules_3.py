@@ -27,16 +27,22 @@ MARKDOWN = [
     ("+++\ntitle = 'Hives'\n+++\n\nBees hum.", "Bees hum."),
     ("---\nBees hum: it is spring.\nAnts march.\n---", "Bees hum: it is spring.|Ants march."),
     ('!!! warning "Stings"\n\n    Bees sting.\n\n??? tip\n    Run.', "Bees sting.|Run."),
-    ("!!! what a day\n\nBees hum.", "!!! what a day|Bees hum."),
+    ("!!! what a day\n\nBees hum.", "#!!! what a day|Bees hum."),
     ("::::note[Stings]\nBees sting.\n:::tip Go\nRun.\n:::\n::::", "Bees sting.|Run."),
     ("> [!TIP] Stings\n> Bees sting.\n\n> [!NOTE] Ants bite.", "Bees sting.|Ants bite."),
-    ("````{note} Bees sting.\n:class: a\n\n```\nb c.\n```\nRun.\n````\nGo.", "Bees sting.|Run.|Go."),
+    (
+        "````{note} Bees sting.\n:class: a\n\n```\nb c.\n```\nRun.\n````\nGo.",
+        "Bees sting.|Run.|Go.",
+    ),
     (":::{versionchanged} 2.1 Bees sting.\n:::", "Bees sting."),
     ("Use\n[Next Hive](a.b) first.", "Use Next Hive first."),
     (":::{versionadded} 2.1\nBees sting.\n:::\n```{toctree}\nhives\n```", "Bees sting."),
     ("(hives)=\n# Hives {#top}\n\n% mend this\n\nBees hum.", "#Hives|Bees hum."),
     ("Use {class}`~enum.Enum` or {ref}`the guide <a>`.", "Use Enum or the guide."),
-    ("`hive`\n: Where bees live.\n\nComb\n\n:   It is wax.", "#hive|Where bees live.|#Comb|It is wax."),
+    (
+        "`hive`\n: Where bees live.\n\nComb\n\n:   It is wax.",
+        "#hive|Where bees live.|#Comb|It is wax.",
+    ),
     ("Bees[^a-b] hum.^[Or buzz.]\n\n[^a-b]: One.\nTwo.\n\n    Three.\n\nGo.", "Bees hum.|Go."),
     ("Match `[^a]` and `{#b}`.\n\n```\n:::{note}\nNo.\n```", "Match [^a] and {#b}."),
     ("See [the hive][bees.Hive] in `a`.", "See the hive in a."),
@@ -51,9 +57,11 @@ MARKDOWN = [
     ("Set *both* $HOME and $PATH.", "Set both $HOME and $PATH."),
     ("Call `say('Hi. Bye')` or `os.Path` with `-q`. Go.", "Call X or os.Path with -q.|Go."),
     ("It is a collections.abc.Iterable of enum.IntEnum.", None),
-    ("**Pros:** it is cheap, and it is easy to put up in any garden\n**Cons:** it is loud.",
-     "Pros: it is cheap, and it is easy to put up in any garden|Cons: it is loud."),
-]  # fmt: skip
+    (
+        "**Pros:** it is cheap, and it is easy to put up in any garden\n**Cons:** it is loud.",
+        "Pros: it is cheap, and it is easy to put up in any garden|Cons: it is loud.",
+    ),
+]
 MODELS = [
     ("Plan it.\n```\n</think>\n\nBees hum.", "Bees hum."),
     ("<think>\nPlan it.\n```\n</think>\nBees hum.\n```\nx\n```", "Bees hum."),
@@ -71,10 +79,19 @@ PLAIN = [
     ("It is on \\\\school\\notes now.", None),
     ("we had a dog\\nit ran fast", "we had a dog|it ran fast"),
     ("Bees hum.\\nIt is in notes\\new.", "Bees hum.|It is in notes\\new."),
-    ("We go.\nWhat to take\nEach of us brings these:\n- a hat", "We go.|#What to take|Each of us brings these:|a hat"),
+    (
+        "We go.\nWhat to take\nEach of us brings these:\n- a hat",
+        "We go.|#What to take|Each of us brings these:|a hat",
+    ),
     ("Your kit\n\nBring these:\n\n- a hat", "#Your kit|Bring these:|a hat"),
-    ("Buy food.\n2 eggs\nsome oil\nThe sauce\nStir it all for an hour.", "Buy food.|2 eggs|some oil|#The sauce|Stir it all for an hour."),
-    ("Do this.\n1.a. Sweep it.\n2.b.ii) Mop it.\n(a)(i) Dry it.\nc.\tGo.", "Do this.|Sweep it.|Mop it.|Dry it.|Go."),
+    (
+        "Buy food.\n2 eggs\nsome oil\nThe sauce\nStir it all for an hour.",
+        "Buy food.|2 eggs|some oil|#The sauce|Stir it all for an hour.",
+    ),
+    (
+        "Do this.\n1.a. Sweep it.\n2.b.ii) Mop it.\n(a)(i) Dry it.\nc.\tGo.",
+        "Do this.|Sweep it.|Mop it.|Dry it.|Go.",
+    ),
     ("Bees fell [26]. Ants rose.[2][3] See [4] too.", "Bees fell.|Ants rose.|See [4] too."),
     ("It returns [1, 2] for `rows[1]`.", "It returns [1, 2] for rows[1]."),
     ("Contents\nHives 2\nWax 5\n\nBees hum.", "Bees hum."),
@@ -85,8 +102,11 @@ PLAIN = [
         "Appendix A\n\nWe counted them.",
         "Bees hum.|#Appendix A|We counted them.",
     ),
-    ("# Sources\n\nOur best source is a diary from 1914.", "#Sources|Our best source is a diary from 1914."),
-]  # fmt: skip
+    (
+        "# Sources\n\nOur best source is a diary from 1914.",
+        "#Sources|Our best source is a diary from 1914.",
+    ),
+]
 
 
 @pytest.mark.parametrize(("text", "expected"), [*MARKDOWN, *MODELS, *PLAIN])

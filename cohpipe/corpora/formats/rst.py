@@ -109,8 +109,11 @@ class _Walk:
         return self._line_starts[min(max(line, 1), len(self._line_starts)) - 1]
 
     def _aside(self, node: Any, text: str, kind: str) -> None:
-        start = self._line_start(node.line or 0)
-        self._out.set_aside(text, kind, start, start)
+        start = end = self._line_start(node.line or 0)
+        if (dense := _dense(text)) and kind == "code":
+            at = self._dense.find(dense, bisect_left(self._offsets, start))
+            start, end = self._span(at, at + len(dense)) if at >= 0 else (start, end)
+        self._out.set_aside(text, kind, start, end)
         self._out.end_block()
 
     def _words(self, node: Any, line: int) -> None:

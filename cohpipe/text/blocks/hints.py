@@ -59,7 +59,8 @@ def mark_wrapped(lines: Sequence[Line], draft: Draft) -> None:
         if before.text.endswith(":") and line.text[0].islower():
             closed = False
         if _FIELD.match(line.text):
-            line.gap = 2 * (between.endswith("**") and _FIELD.match(before.text) is not None)
+            if between.endswith("**") and _FIELD.match(before.text):
+                before.kind, line.kind, line.gap = "item", "item", 2
         elif not (closed or begins or _HARD_BREAK.search(between)):
             line.runs_on = stopped and (full or linked)
 
