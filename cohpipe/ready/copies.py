@@ -42,7 +42,8 @@ def with_copies(verdict: Verdict, passage: Passage, copies: Sequence[Suspect]) -
     kept, column = _kept(len(passage.lines), copies), verdict.kinds.index("repeat")
     whole = Verdict.blank(verdict.kinds, len(passage.lines))
     for name, array in verdict.record.items():
-        whole.record[name][kept] = np.array([*kept, -1])[array] if name == "others" else array
+        whole.record[name][kept] = array
+    whole.others[kept] = np.array([*kept, -1])[verdict.others]
     whole.chances[:, column] = np.nan_to_num(whole.chances[:, column])
     for copy in copies:
         at = copy.line, column

@@ -23,8 +23,8 @@ def fit_probes(network: Network, examples: Sequence[Example], width: int) -> Non
     They disagree on a fault's kind, so any mark counts. As many lines of sound prose keep the
     probe quiet in other genres.
     """
-    read = [each for each in examples if each.draft.text.marks and not each.draft.text.planted]
-    if not (read := _some(read, MOST_LINES)):
+    theirs = [each for each in examples if each.draft.text.marks and not each.draft.text.planted]
+    if not (read := _some(theirs, MOST_LINES)):
         return
     marked = [each.draft.is_marked(at) for each in read for at in range(len(each.draft.lines))]
     sound = _some([each for each in examples if each.draft.is_sound], len(marked))
