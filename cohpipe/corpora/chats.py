@@ -17,7 +17,6 @@ _SAME_ROLE = {
 }
 _CONTENT = ("content", "value", "parts", "text")  # OpenAI and Anthropic, ShareGPT, Gemini, others
 _PARTS = ("text", "output_text", "thinking", "redacted_thinking", "tool_use", "server_tool_use")
-_PART_KEYS = {"type", "text", "citations", "annotations", "cache_control", "logprobs"}
 _BEGINNING = re.compile(r"[A-Z#]|[-*] |\d+\. ")
 _SAMPLE_ROWS = 20
 
@@ -50,8 +49,7 @@ def _are_parts(value: object) -> bool:
     """The content of one message, as Anthropic gives it."""
     if not isinstance(value, list) or not all(isinstance(x, dict) and "type" in x for x in value):
         return False
-    plain = all(part.keys() <= _PART_KEYS for part in value if part["type"] == "text")
-    return plain and not any(map(_role, value)) and any(part["type"] in _PARTS for part in value)
+    return not any(map(_role, value)) and any(part["type"] in _PARTS for part in value)
 
 
 def with_message(table: RawTable, column: str, choice: str | None) -> RawTable:

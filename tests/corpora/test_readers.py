@@ -108,10 +108,10 @@ def test_rtf():
         r"{\rtf1\ansi{\stylesheet{\s1 heading 1;}}{\header Page 1}\pard\s1 Hives\par\pard "
         r"Caf\'e9 {\v never }{\deleted not }bees \u-10179?\u-9187? hum{\footnote A note.} at "
         r'{\field{\*\fldinst{HYPERLINK "http://a.b"}}{\fldrslt{home}}}.\par '
-        r"{\listtext\'b7\tab}Wax melts.\par\trowd a\cell b\cell\row}"
+        r"{\listtext\'b7\tab}Wax — melts.\par\trowd a\cell b\cell\row}"
     )
     file = extract(source, "rtf")
-    assert judged(file) == "#Hives|Café bees 🐝 hum at home.|Wax melts."
+    assert judged(file) == "#Hives|Café bees 🐝 hum at home.|Wax — melts."
     assert file.notices == ("left out the footnotes.", "left out the hidden text.")
 
 
@@ -150,7 +150,10 @@ def test_rst(source, expected):
             "We like \\ours a lot.\\iffalse No { \\fi\\end{document} Later.",
             "#On Bees|We like Hive a lot.",
         ),
-        (r"\def\a{\a\a} We \mine{like} \url{a.b/c%20d}.", "We like a.b/c%20d."),
+        (
+            r"\def\a{\a\a}\begin{odd}{no}\end{odd} We \mine[a]{b}{like} \url{a.b/c%20d}.",
+            "We like a.b/c%20d.",
+        ),
     ],
 )
 def test_latex(source, expected):
@@ -254,7 +257,7 @@ def part(text, **more):
     return {"type": "text", "text": text, **more}
 
 
-CITED = [part("It says "), part("Bees hum", citations=[{"type": "page"}]), part(", often.")]
+CITED = [part("It says "), part("Bees hum", citations=[{"type": "page"}]), part(", often.", new=1)]
 ANSWER = {
     "id": "m",
     "role": "assistant",

@@ -96,6 +96,7 @@ PLAIN = [
     ("It returns [1, 2] for `rows[1]`.", "It returns [1, 2] for rows[1]."),
     ("Contents\nHives 2\nWax 5\n\nBees hum.", "Bees hum."),
     ("Bees began to\n\nFigure 2: A hive.\n\nswarm in May.", "Bees began to swarm in May."),
+    ("The cafe\u0301 shut [1]–[3].", "The café shut."),
     ("Figure 2 shows a hive.", None),
     (
         "Bees hum.\n\nReferences\n\nHolt, A. (2019). Why bees hum at night. Hive Press.\n\n"

@@ -35,6 +35,8 @@ _LAST_MARK = re.compile(r"([.,;])(?:\s|\\[,;! ]|\\label\{[^{}]*\}|\\nonumber|\\e
 _BEFORE_SOURCE = re.compile(r"(?:^|[.!?] |\b(?:in|by|of|from|see|to|following) )\Z", re.IGNORECASE)
 _CAPITAL_NEXT = re.compile(r"\s*[A-Z]")
 _ARGUMENT = re.compile(r"[*[]|\{(?!\})")
+_FIRST_ARGUMENTS = re.compile(rf"\*?(?:\[[^][]*\]|{_GROUP})*(?=\{{)")
+_ARGUMENTS = re.compile(rf"(?:\[[^][]*\]|{_GROUP})*+")
 _LINE_END = re.compile(r"[ \t]*(?:%|$)", re.MULTILINE)
 _LONGEST_DEFINITION = 100  # characters
 
@@ -92,6 +94,7 @@ class _Walk:
         self._text = _PRIMITIVE.sub(lambda match: " " * len(match[0]), self._text)
         self._marker = self._usual = ""  # of the open block, and of those after it
         self._is_code = False
+        self._skipped = 0  # up to where the arguments of what is unknown are passed over
         self.unknown: set[str] = set()
 
     def document(self) -> None:
@@ -121,6 +124,8 @@ class _Walk:
     def _nodes(self, nodes: Sequence[Any]) -> None:
         for node in filter(None, nodes):
             kind, start, end = type(node).__name__, node.pos, node.pos + node.len
+            if end <= self._skipped:
+                continue
             if kind == "LatexCharsNode":
                 self._characters(start, end)
             elif kind == "LatexGroupNode":
@@ -168,6 +173,9 @@ class _Walk:
                 self._end_block()
         elif not kind:
             self._end_block()
+            own = _ARGUMENTS.match(self._text, self._text.index("}", start) + 1)
+            if own and name not in commands.PLAIN:
+                self._skipped = own.end()
             outer = self._usual
             self._marker = self._usual = "> " if name in commands.QUOTATIONS else outer
             self._nodes(node.nodelist)
@@ -218,7 +226,7 @@ class _Walk:
             self._out.add(" ", end - 1, end)
 
     def _other(self, node: Any, start: int, end: int) -> None:
-        """An accent, a symbol, or a command of the writer's own. A group after it is kept."""
+        """An accent, a symbol, or a command of the writer's own. Its last argument is kept."""
         name = node.macroname
         if name in self._defined:
             meant = self._defined[name]
@@ -230,6 +238,8 @@ class _Walk:
             text = self._plain.nodelist_to_text([node])
         else:
             self.unknown.add(f"\\{name}")
+            if arguments := _FIRST_ARGUMENTS.match(self._text, end):
+                self._skipped = arguments.end()
             alone = not self._out.tail() and _LINE_END.match(self._text, end)
             text = "" if alone or _ARGUMENT.match(self._text, end) else PLACEHOLDER
         self._out.add(text, start, end, is_code=self._is_code)

@@ -19,7 +19,7 @@ _COMMANDS = {
     },
     "first argument": {"{{": "texorpdfstring"},
     "quotation": {"*{": "enquote"},
-    "code": {"{": "texttt url path nolinkurl"},
+    "code": {"{": "texttt code url path nolinkurl"},
     "placeholder": {
         "*{": "ref eqref autoref cref Cref pageref nameref vref ensuremath",
         "*[[{": "citet Citet textcite Textcite citeauthor citeyear newcite",
@@ -66,4 +66,5 @@ _OPAQUE = {
 }
 OPAQUE = {name: kind for kind, names in _OPAQUE.items() for name in names.split()}
 QUOTATIONS = ("quote", "quotation", "displayquote", "verse")
+PLAIN = (*QUOTATIONS, "abstract", "center", "flushleft", "flushright")  # with no argument
 ENVIRONMENT_ARGUMENTS = {"minipage": "[[[{", "multicols": "{[", "spacing": "{", "adjustwidth": "{{"}

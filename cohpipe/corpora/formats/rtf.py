@@ -31,7 +31,7 @@ def read(content: bytes, name: str, encoding: str | None) -> FileText:
     source = content.removeprefix(b"\xef\xbb\xbf").lstrip().decode("latin-1")
     if not source.startswith("{\\rtf"):
         cause = "not an RTF document" if content else "an empty file"
-        raise UnreadableError(name, cause, "If it is plain text, give it the extension .txt.")
+        raise UnreadableError(name, cause, "Get it again or, if it is plain text, name it .txt.")
     left_out: set[str] = set()
     try:
         rewritten = "".join(_rewritten(remove_pict_groups(source), left_out))
@@ -64,14 +64,18 @@ def _rewritten(source: str, left_out: set[str]) -> Iterator[str]:
         elif unseen[-1] and word not in ("cell", "row") and token[0] != r"\*":
             left_out |= {"hidden text"} if "v" in unseen[-1] else set()
             continue
-        yield _REWRITTEN.get(word) or re.sub("[\x80-\xff]", _as_byte, token[0])
+        yield _REWRITTEN.get(word) or re.sub("[\x80-\xff]+", _raw_bytes, token[0])
         if len(unseen) == 1:
             return
     raise ValueError("It ends before its last brace.")
 
 
-def _as_byte(character: re.Match[str]) -> str:
-    return f"\\'{ord(character[0]):x}"
+def _raw_bytes(run: re.Match[str]) -> str:
+    """RTF is ASCII. Other bytes are a script's UTF-8, or else in the file's code page."""
+    try:
+        return run[0].encode("latin-1").decode()
+    except UnicodeError:
+        return "".join(f"\\'{ord(byte):x}" for byte in run[0])
 
 
 def _blocks(text: str) -> Iterator[office.Block]:

@@ -15,6 +15,7 @@ from cohpipe.text.blocks.lines import Stretch, find_stretches
 
 _BREAKS = {**dict.fromkeys("\n\r\x0b\x85\u2028", "\n"), **dict.fromkeys("\f\u2029", "\f")}
 _UNUSUAL = re.compile(r"\r\n|[^\n\t -~]")
+_DECOMPOSED = re.compile(r"\w[\u0300-\u036f\u1161-\u11c2\u3099\u309a]{1,3}")  # as macOS may save é
 _PAGE_NUMBER = re.compile(  # as a PDF's text has it, on a line of its own
     r"(?<=[\n\f]) *+(?:(?:Page \d{1,3}(?: of \d{1,3})?|- \d{1,3} -) *+(?=[\n\f]|\Z)"
     r"|\d{1,3}(?=\s*\f))"
@@ -64,6 +65,8 @@ def find_blocks(text: str, markup: Markup, rules: int = NEWEST_RULES) -> Found:
     draft = Draft(text, rules)
     draft.replace(_COLOUR, "")
     draft.replace(_UNUSUAL, _usual)
+    if rules > 2:
+        draft.replace(_DECOMPOSED, _composed)
     if markup != "none":
         _strip_markup(draft, markup)
     draft.replace(_PAGE_NUMBER, "\f")
@@ -85,6 +88,11 @@ def _usual(character: str) -> str | None:
     if category in ("Cc", "Zs") or character == "\u200b":
         return " "
     return {"Cf": "", "Cs": "\ufffd"}.get(category)
+
+
+def _composed(letter: str) -> str | None:
+    composed = unicodedata.normalize("NFC", letter)
+    return composed if len(composed) == 1 else None
 
 
 def _strip_markup(draft: Draft, markup: Markup) -> None:
