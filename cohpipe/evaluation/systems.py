@@ -101,6 +101,7 @@ def compare_systems(
     """The systems, best first, and every pair, or only each one against the `baseline`.
 
     The three sequences have an item for each answer. If no answer has a prompt, none is paired.
+    Systems rank by their means, but the first must lead with unscored answers as 0.
     The systems in `templates` rank last, and none but the baseline can be better than another.
     """
     units = dict[Hashable, int]()
@@ -114,7 +115,9 @@ def compare_systems(
         counted = [tallies[at] for at in own]
         means[name] = _means(places[own], counted, len(units))
         systems.append(_system(name, counted, means[name], shared, name in templates))
-    systems.sort(key=lambda each: (each.template, -each.mean_of_all, each.name))
+    systems.sort(key=lambda each: (each.template, each.mean is None, -(each.mean or 0), each.name))
+    first = max(systems, key=lambda each: (not each.template, each.mean_of_all))
+    systems.sort(key=lambda each: each is not first)
     ranked = [each.name for each in systems]
     pairs = [(a, baseline) for a in ranked if a != baseline] if baseline else []
     found = [

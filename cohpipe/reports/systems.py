@@ -61,7 +61,7 @@ class Standing:
         if said := counts({each.name: each.unscored for each in systems}):
             notes.append(
                 f"Answers with no score, such as empty ones or single sentences: {said}. Means and "
-                "differences leave them out, but the ranking and the verdict count them as 0."
+                "differences leave them out, but for first place and the verdict they count as 0."
             )
         if said := counts({each.name: each.missing for each in systems}):
             notes.append(
@@ -127,7 +127,7 @@ class Standing:
                 f"{each.a} - {each.b}",
                 *[f"{each.pairs or 0:,}"] * self.paired,
                 *(figure(each.difference), span(each.interval), p_value(each.p)),
-                (each.better or "not sure") + " (length?)" * each.length_alone,
+                _outcome(each),
             ]
             for each in differences
         ]
@@ -185,6 +185,14 @@ class Standing:
                 f'{worse} stands out most in faults of the kind "{kind}": {many[kind]:.1f} in 100 '
                 f"sentences, against {few[kind]:.1f}."
             )
+
+
+def _outcome(found: Difference) -> str:
+    if not found.better:
+        return "not sure"
+    scores = Estimate(found.difference, found.interval, found.p)
+    on_scores = scores.sure and ((found.difference or 0) > 0) == (found.better == found.a)
+    return found.better + (" (length?)" * found.length_alone if on_scores else " (unscored as 0)")
 
 
 def _too_few(found: Difference) -> bool:
