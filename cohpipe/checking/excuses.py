@@ -1,11 +1,29 @@
-"""What the whole document shows to be no fault, though it seemed one within its piece."""
+"""What a document shows to be no fault, though the scorer took it for one.
 
+The scorer reads a piece without its markup, and learnt from prose with no code in it. So it takes
+a command for broken grammar, and a term from an earlier section for a stranger.
+"""
+
+import re
+from bisect import bisect_left
+from collections import Counter
 from functools import cached_property
+from itertools import pairwise
 
 from cohpipe.checking.judge import Finding
+from cohpipe.corpora.lexicon import english_words
 from cohpipe.text.prose import Prose
 from cohpipe.text.stems import WORD, is_content, stem
 from cohpipe.text.words import Span
+
+# The chances from which a fault is reported all the same: beside code, and at code or a term.
+LIKELY, SURE = 0.9, 0.985
+LABEL_WORDS = 4
+
+_CODE_MARK = re.compile(r"`|</?(?:code|tt|kbd)\b")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
+_SET_OFF = re.compile(r"[][*_`]|</?(?:a|em|i|b|strong)\b")
+_UNREAD = re.compile(r"\s*+(?:!\[|\[\]|<img\b)")  # a picture, or a link that a site will title
 
 
 class Excuses:
@@ -14,16 +32,75 @@ class Excuses:
 
     def cover(self, finding: Finding, span: Span) -> bool:
         """`span` is where its words are in the document's text."""
-        start = span[0]
-        if finding.kind.name == "unintroduced":
-            own = [
-                stem(word) for word in WORD.findall(self._prose.quote(*span)) if is_content(word)
-            ]
-            return any(self._first_use.get(each, start) < start for each in own)
-        return False
+        kind, chance = finding.kind, finding.chance
+        sentence = finding.piece.passage.lines[finding.suspect.line].sentence
+        if kind.name == "unintroduced" and (self._used_before(span) or self._set_off(span)):
+            return True
+        if kind.part != "fluency":
+            return chance < LIKELY and self._has_code(sentence)
+        if self._is_label(sentence) or (kind.name == "cut-off" and self._goes_on(span)):
+            return True
+        if kind.name == "cut-off":
+            return chance < SURE and self._set_off(span)
+        odd = self._set_off(span) or self._has_term(span)
+        return chance < SURE and (odd or (self._has_code(sentence) and not self._is_slip(span)))
+
+    def _has_code(self, sentence: int) -> bool:
+        start, end = self._prose.split.sentences[sentence].tolist()
+        marks = self._code_marks
+        return bisect_left(marks, start - 1) < bisect_left(marks, end + 1)
+
+    def _set_off(self, span: Span) -> bool:
+        """Whether some of the words are code, a link or in emphasis."""
+        return bool(_SET_OFF.search(self._prose.source, max(span[0] - 1, 0), span[1] + 1))
+
+    def _goes_on(self, span: Span) -> bool:
+        return bool(_UNREAD.match(self._prose.source, span[1]))
+
+    def _is_label(self, sentence: int) -> bool:
+        """A caption, a term to be defined or a slogan need not be a sentence."""
+        words = self._prose.sentences[sentence].split()
+        return len(words) <= LABEL_WORDS and is_content(words[-1].strip(".,"))
+
+    def _is_slip(self, span: Span) -> bool:
+        """Code elsewhere in a sentence does not explain "the a"."""
+        return all(w.isalpha() and not is_content(w) for w in self._prose.quote(*span).split())
+
+    def _has_term(self, span: Span) -> bool:
+        """A name, or what no dictionary or grammar has and the document uses more than once."""
+        words = WORD.findall(self._prose.quote(*span))
+        folded, known = [word.casefold() for word in words], english_words("lexicon")
+        return (
+            not self._names.isdisjoint(words)
+            or any(word not in known and self._counts[word] > 1 for word in folded)
+            or any(is_content(a) and self._counts[a, b] > 1 for a, b in pairwise(folded))
+        )
+
+    def _used_before(self, span: Span) -> bool:
+        own = (stem(word) for word in WORD.findall(self._prose.quote(*span)) if is_content(word))
+        return any(self._first_use.get(each, span[0]) < span[0] for each in own)
+
+    @cached_property
+    def _code_marks(self) -> list[int]:
+        return [match.start() for match in _CODE_MARK.finditer(self._prose.source)]
+
+    @cached_property
+    def _names(self) -> set[str]:
+        prose = self._prose
+        body = (
+            s for s, kind in zip(prose.sentences, prose.kinds, strict=True) if kind != "heading"
+        )
+        return {name for sentence in body for name in _NAME.findall(sentence)}
+
+    @cached_property
+    def _counts(self) -> Counter[object]:
+        """Of words and of their pairs."""
+        words = WORD.findall(self._prose.text.casefold())
+        return Counter([*words, *pairwise(words)])
 
     @cached_property
     def _first_use(self) -> dict[str, int]:
+        """The words of headings and of code count."""
         first: dict[str, int] = {}
         for word in WORD.finditer(self._prose.source):
             first.setdefault(stem(word[0]), word.start())
