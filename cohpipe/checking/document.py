@@ -18,9 +18,8 @@ from cohpipe.files import checksum
 from cohpipe.progress import log
 from cohpipe.ready.faults.base import quoted, whole_line
 from cohpipe.ready.passage import Passage
+from cohpipe.scoring.flags import is_english
 from cohpipe.text.prose import Prose
-
-SUSPICIOUS_SHARE = 0.1  # of sentences with a fault, from which the language is looked at
 
 
 @dataclass(frozen=True)
@@ -70,19 +69,16 @@ class Checker:
         prose, places = self.judge.prose(file.text), Places(file)
         code = (each[:2] for each in prose.non_prose if each.kind == "code")
         switches = Switches(file.source or "", [places.in_source(*each) for each in code], name)
-        whole = Passage.of(prose) if prose.body_count else Passage(())
-        own, losses = list(pieces(whole)), [*file.flags]
-        sentences = len({line.sentence for line in whole.lines})
-        findings = self.judge.findings(own, name)
-        if len(findings) > SUSPICIOUS_SHARE * sentences and not _is_english(prose):
-            findings, losses = [], [*losses, "probably not English, so not checked"]
-        reports = _reports(findings, prose, places, switches, name)
+        foreign = not is_english(prose.text)
+        whole = Passage.of(prose) if prose.body_count and not foreign else Passage(())
+        own = list(pieces(whole))
+        reports = _reports(self.judge.findings(own, name), prose, places, switches, name)
         return {
             "reports": [asdict(each) | {"path": ""} for each in reports],
-            "sentences": sentences,
+            "sentences": len({line.sentence for line in whole.lines}),
             "pieces": [each.key for each in own],
             "notices": file.notices,
-            "losses": losses,
+            "losses": [*file.flags, *["probably not English, so not checked"] * foreign],
         }
 
 
@@ -105,9 +101,3 @@ def _reports(
 
 def _placed(passage: Passage, prose: Prose, places: Places) -> Passage:
     return _Placed(passage.lines, lambda at: places.of(*passage.in_source(prose, at, (0, 1))))
-
-
-def _is_english(prose: Prose) -> bool:
-    from cohpipe.scoring.flags import is_english
-
-    return is_english(prose.text)

@@ -1,7 +1,7 @@
 """A document in the pieces that are judged alone: its sections, and parts of the long ones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from zlib import crc32
@@ -32,7 +32,8 @@ def pieces(passage: Passage) -> Iterator[Piece]:
     """Each line is judged in one of them. A section's first line carries its heading."""
     starts = [at for at, line in enumerate(passage.lines) if line.after == "heading" or not at]
     for start, end in pairwise([*starts, len(passage.lines)]):
-        yield from _parts(passage.lines[start:end])
+        first = replace(passage.lines[start], starts_paragraph=False)  # as a text begins
+        yield from _parts((first, *passage.lines[start + 1 : end]))
 
 
 def _parts(lines: tuple[Line, ...]) -> Iterator[Piece]:

@@ -39,7 +39,7 @@ def test_the_status_tells_no_fault_from_faults_and_failures(run, write):
     assert second.startswith("faulty.md:2:21: reference A reader may not know")
     assert "2 faults in 1 file of 3 sentences." in result.stderr
 
-    others = ["gone.md", write("binary.md", "\0\1" * 50), write("code.py", "pass")]
+    others = ["gone.md", write("misnamed.md", "%PDF-1.7"), write("code.py", "pass")]
     failed = run(*others, faulty)
     assert (failed.exit_code, failed.stdout) == (2, result.stdout)
     assert re.findall(r"^Error: (\S+):", failed.stderr, re.MULTILINE) == others

@@ -32,7 +32,7 @@ def test_each_line_is_judged_once_and_with_its_own_section_only(seed):
     random = Random(seed)
     own = lines(random.randrange(400), random, headings=0.02)
     found = list(pieces(Passage(tuple(own))))
-    assert [each.passage.lines[at] for each in found for at in each.judged] == own
+    assert [e.passage.texts[at] for e in found for at in e.judged] == [e.text for e in own]
     assert all(len(each.judged) <= LONGEST for each in found)
     assert not any(line.after == "heading" for each in found for line in each.passage.lines[1:])
 
@@ -64,31 +64,31 @@ def test_a_heading_may_change_the_subject_and_a_reference_may_repeat_its_pattern
     assert "headed.md" not in reports
 
 
-# The words at fault stand between ‹ and ›.
+# The words at fault stand between « and ».
 @pytest.mark.parametrize(
     ("kind", "chance", "text", "excused"),
     [
-        ("unintroduced", 1, "# Staff\n\nAda Okafor leads it.\n\n# Plans\n\n‹Okafor› spoke.", True),
-        ("unintroduced", 1, "# Plans\n\n‹Okafor› spoke.\n\n# Staff\n\nAda Okafor leads it.", False),
-        ("unintroduced", 1, "The site is built with [‹Sphinx›](https://a.example) today.", True),
-        ("hard-to-read", 0.9, "For an older run, `‹serve` work› it out again.", True),
-        ("hard-to-read", 0.9, "For an older run, ‹serve work› it out again.", False),
-        ("hard-to-read", 0.999, "Run older for `‹serve` work› an it again out.", False),
-        ("hard-to-read", 0.8, "Showing ‹the a› help page with `--help` is no error.", False),
-        ("hard-to-read", 0.8, "These are the rules ‹Click applies› to each option.", True),
-        ("hard-to-read", 0.8, "Log to ‹standard out› by day. Read standard out by night.", True),
-        ("hard-to-read", 1, "It is simple to use and to learn. ‹Pick three.›", True),
-        ("cut-off", 0.8, "The manual has many pages.\n\n‹Full Index›", True),
-        ("cut-off", 0.8, "The manual has many pages. This ‹is the›", False),
-        ("cut-off", 0.8, "Pass a type instead, as ‹described in› [](#types).", True),
-        ("cut-off", 0.8, "Pass a `type` instead, as ‹described in›", False),
-        ("off-topic", 0.8, "No locks are used. ‹For a group, set `umask 002` first.›", True),
-        ("off-topic", 0.8, "No `locks` are used. ‹For a group, set the mask first.›", False),
-        ("repeat", 0.995, "Set `umask` first. ‹Set `umask` first.›", False),
+        ("unintroduced", 1, "# Staff\n\nAda Okafor leads it.\n\n# Plans\n\n«Okafor» spoke.", True),
+        ("unintroduced", 1, "# Plans\n\n«Okafor» spoke.\n\n# Staff\n\nAda Okafor leads it.", False),
+        ("unintroduced", 1, "The site is built with [«Sphinx»](https://a.example) today.", True),
+        ("hard-to-read", 0.9, "For an older run, `«serve` work» it out again.", True),
+        ("hard-to-read", 0.9, "For an older run, «serve work» it out again.", False),
+        ("hard-to-read", 0.999, "Run older for `«serve` work» an it again out.", False),
+        ("hard-to-read", 0.8, "Showing «the a» help page with `--help` is no error.", False),
+        ("hard-to-read", 0.8, "These are the rules «Click applies» to each option.", True),
+        ("hard-to-read", 0.8, "Log to «standard out» by day. Read standard out by night.", True),
+        ("hard-to-read", 1, "It is simple to use and to learn. «Pick three.»", True),
+        ("cut-off", 0.8, "The manual has many pages.\n\n«Full Index»", True),
+        ("cut-off", 0.8, "The manual has many pages. This «is the»", False),
+        ("cut-off", 0.8, "Pass a type instead, as «described in» [](#types).", True),
+        ("cut-off", 0.8, "Pass a `type` instead, as «described in»", False),
+        ("off-topic", 0.8, "No locks are used. «For a group, set `umask 002` first.»", True),
+        ("off-topic", 0.8, "No `locks` are used. «For a group, set the mask first.»", False),
+        ("repeat", 0.995, "Set `umask` first. «Set `umask` first.»", False),
     ],
 )
 def test_what_the_document_excuses(kind, chance, text, excused):
-    span, source = (text.index("‹"), text.index("›") - 1), re.sub("[‹›]", "", text)
+    span, source = (text.index("«"), text.index("»") - 1), re.sub("[«»]", "", text)
     prose = Prose(source, load_splitter("sentencex", "", 100, "cpu")([source])[0])
     passage = Passage.of(prose)
     starts = [prose.split.sentences[line.sentence, 0] for line in passage.lines]
