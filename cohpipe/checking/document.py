@@ -67,8 +67,9 @@ class Checker:
 
     def _read(self, file: FileText, name: str) -> dict[str, Any]:
         prose, places = self.judge.prose(file.text), Places(file)
-        code = (each[:2] for each in prose.non_prose if each.kind == "code")
-        switches = Switches(file.source or "", [places.in_source(*each) for each in code], name)
+        blocks = ((start, end) for start, end, kind in prose.non_prose if kind == "code")
+        code = ((places.in_source(a, b)[0], file.text[a:b]) for a, b in blocks)
+        switches = Switches(file.source or "", code, name)
         foreign = not is_english(prose.text)
         whole = Passage.of(prose) if prose.body_count and not foreign else Passage(())
         own = list(pieces(whole))

@@ -1,19 +1,18 @@
 """Comments that turn the check off and on again, for every kind of fault or for some."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 from cohpipe.checking.settings import no_such_kind
 from cohpipe.errors import CohpipeError
 from cohpipe.ready.faults import FAULT_KINDS
-from cohpipe.text.words import Span
 
 _SWITCH = re.compile(
     r"""
-    (?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++){1,50}+\1(?!`)     # inline code only shows a comment
-    | (?: <!--\s*+ | \{/\*\s*+ | ^[ \t]*+\.\.[ \t]++ | (?<!\\)%++[ \t]*+ | ^\[//\]:\ \#\ \( )
-      cohpipe:?[ \t]*+(?P<state>off|on)\b(?P<kinds>[\w \t,-]*?)(?:-->|\*/|\)?$)
+    (?<!`)(`{1,9}+)(?:[^`\n]++|(?!\1(?!`))`++){1,50}+\1(?!`)  # inline code only shows a comment
+    | (?: <!--\s*+ | \{/\*\s*+ | ^[ \t]*+\.\.[ \t]++ | (?<![\\%])%++[ \t]*+ | ^\[//\]:\ \#\ \( )
+      cohpipe:?[ \t]*+(?P<state>off|on)\b(?P<kinds>[\w \t,-]{0,200}?)(?:-->|\*/|\)?$)
     """,
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
@@ -24,16 +23,16 @@ class SwitchError(CohpipeError):
 
 
 class Switches:
-    def __init__(self, source: str, code: Sequence[Span], name: str) -> None:
-        """`code` has the spans of the source's blocks of code, in order."""
+    def __init__(self, source: str, code: Iterable[tuple[int, str]], name: str) -> None:
+        """`code` has each block of code, which only shows its comments: where in the source it
+        begins, and its text."""
         self._starts, self._off = [0], [frozenset[str]()]
-        for match in _SWITCH.finditer(source) if "cohpipe" in source.lower() else ():
-            if not match["state"]:
-                continue
+        comments, shown = _comments(source), set[int]()
+        for start, text in code if comments else ():
+            first = bisect_left(comments, start, key=lambda match: match.end())
+            shown.update(range(first, first + len(_comments(text))))
+        for match in (each for number, each in enumerate(comments) if number not in shown):
             at = match.start("state")
-            block = bisect_right(code, at, key=lambda span: span[0])
-            if block and at < code[block - 1][1]:
-                continue
             kinds = set(match["kinds"].replace(",", " ").split() or FAULT_KINDS)
             for kind in sorted(kinds - FAULT_KINDS.keys()):
                 line = source.count("\n", 0, at) + 1
@@ -44,3 +43,8 @@ class Switches:
 
     def is_off(self, kind: str, at: int) -> bool:
         return kind in self._off[bisect_right(self._starts, at) - 1]
+
+
+def _comments(text: str) -> list[re.Match[str]]:
+    found = _SWITCH.finditer(text) if "cohpipe" in text.lower() else ()
+    return [match for match in found if match["state"]]

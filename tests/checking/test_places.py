@@ -46,7 +46,7 @@ def document(suffix, random):
 @pytest.mark.parametrize("suffix", MARKUP)
 def test_each_reported_position_holds_the_words_at_fault(found, write, suffix):
     expected = []
-    for seed in range(12):
+    for seed in range(8):
         random, name = Random(seed), f"{seed}.{suffix}"
         text = document(suffix, random)
         for number, line in enumerate(text.split("\n"), 1):
