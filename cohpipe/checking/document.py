@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import PurePath
 from typing import Any
 
+from cohpipe.checking.entries import with_entries
 from cohpipe.checking.excuses import Excuses
 from cohpipe.checking.judge import Finding, Judge
 from cohpipe.checking.memory import Memory
@@ -72,7 +73,7 @@ class Checker:
         switches = Switches(file.source or "", code, name)
         foreign = not is_english(prose.text)
         whole = Passage.of(prose) if prose.body_count and not foreign else Passage(())
-        own = list(pieces(whole))
+        own = list(pieces(with_entries(whole, prose, file.source or "", places)))
         reports = _reports(self.judge.findings(own, name), prose, places, switches, name)
         return {
             "reports": [asdict(each) | {"path": ""} for each in reports],

@@ -10,15 +10,18 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
+from cohpipe.checking.entries import opens_entry
 from cohpipe.checking.judge import Finding
 from cohpipe.corpora.lexicon import english_words
+from cohpipe.ready.faults.base import Kind
 from cohpipe.text.prose import Prose
 from cohpipe.text.stems import WORD, is_content, stem
 from cohpipe.text.words import Span
 
-# The chances from which a fault is reported all the same: beside code, and at code or a term.
+# The chances from which a doubtful fault is reported all the same: of context, and of fluency.
 LIKELY, SURE = 0.9, 0.985
 LABEL_WORDS = 4
+SUBJECT = 3  # uses of a name
 
 _CODE_MARK = re.compile(r"`|</?(?:code|tt|kbd)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
@@ -32,18 +35,31 @@ class Excuses:
 
     def cover(self, finding: Finding, span: Span) -> bool:
         """`span` is where its words are in the document's text."""
-        kind, chance = finding.kind, finding.chance
-        sentence = finding.piece.passage.lines[finding.suspect.line].sentence
+        kind, line = finding.kind, finding.piece.passage.lines[finding.suspect.line]
         if kind.name == "unintroduced" and (self._used_before(span) or self._set_off(span)):
             return True
-        if kind.part != "fluency":
-            return chance < LIKELY and self._has_code(sentence)
-        if self._is_label(sentence) or (kind.name == "cut-off" and self._goes_on(span)):
+        if kind.name == "repeat" and _in_two_lists(finding):
             return True
+        if kind.part != "fluency":
+            return finding.chance < LIKELY and self._is_doubtful(kind, line.sentence, span)
+        if self._is_label(line.sentence) or (kind.name == "cut-off" and self._goes_on(span)):
+            return True
+        if finding.chance >= SURE:
+            return False
         if kind.name == "cut-off":
-            return chance < SURE and self._set_off(span)
-        odd = self._set_off(span) or self._has_term(span)
-        return chance < SURE and (odd or (self._has_code(sentence) and not self._is_slip(span)))
+            return self._set_off(span)
+        beside_code = self._has_code(line.sentence) and not self._is_slip(span)
+        # An entry often opens without a verb: "A list of names."
+        return beside_code or self._set_off(span) or self._has_term(span) or opens_entry(line)
+
+    def _is_doubtful(self, kind: Kind, sentence: int, span: Span) -> bool:
+        if kind.name == "unintroduced":  # "the application", or the document's own subject
+            last = WORD.findall(self._prose.quote(*span))[-1:]
+            if all(each.islower() or self._counts[each.casefold()] >= SUBJECT for each in last):
+                return True
+        # A connective may rest on anything that the field knows, and a pronoun may point to code.
+        follows_code = kind.part == "order" and sentence > 0 and self._has_code(sentence - 1)
+        return kind.name == "connective" or follows_code or self._has_code(sentence)
 
     def _has_code(self, sentence: int) -> bool:
         start, end = self._prose.split.sentences[sentence].tolist()
@@ -105,3 +121,11 @@ class Excuses:
         for word in WORD.finditer(self._prose.source):
             first.setdefault(stem(word[0]), word.start())
         return first
+
+
+def _in_two_lists(repeat: Finding) -> bool:
+    """Two procedures may share a step."""
+    first, *between, last = repeat.piece.passage.lines[
+        repeat.suspect.other : repeat.suspect.line + 1
+    ]
+    return first.listed and last.listed and not all(line.listed for line in between)

@@ -3,14 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from cohpipe.ready.calibration import Calibration
 from tests.support.commands import invoke
-from tests.support.scorers import ALWAYS, random_weights, saved
+from tests.support.scorers import random_weights, saved
 
 
 @pytest.fixture(scope="session")
 def blunt(tmp_path_factory, bert):
     """A scorer that reports every connective and every pronoun, so its faults are known."""
-    weights = random_weights(bert, {"reference": ALWAYS, "connective": ALWAYS})
+    surely = Calibration((0.0, 5.0), 0.25)
+    weights = random_weights(bert, {"reference": surely, "connective": surely})
     return saved(weights, tmp_path_factory.mktemp("scorer") / "blunt.safetensors")
 
 

@@ -59,7 +59,16 @@ def test_a_heading_may_change_the_subject_and_a_reference_may_repeat_its_pattern
     entries = [pattern, pattern, bank, pattern]
     write("flat.md", "".join(entries))
     write("headed.md", "".join(f"## Part {n}\n\n{each}" for n, each in enumerate(entries)))
+    for name in ("note", "attribute"):
+        write(f"{name}.rst", "".join(f".. {name}:: \n   :name: x\n\n   {each}" for each in entries))
+    steps = "- Water each of the trees well.\n"
+    write("one.md", f"In spring, do this:\n\n{steps}- Prune the branches.\n{steps}")
+    write("two.md", f"In spring, do this:\n\n{steps}\nIn summer, do this:\n\n{steps}")
     reports = invoke("check", "--recipe", "tiny").stdout
+    assert "note.rst:9:4: repeat" in reports
+    assert "one.md:5:3: repeat" in reports
+    assert "two.md" not in reports
+    assert "attribute.rst" not in reports
     assert "flat.md:3:1: repeat" in reports
     assert "headed.md" not in reports
 
@@ -71,6 +80,18 @@ def test_a_heading_may_change_the_subject_and_a_reference_may_repeat_its_pattern
         ("unintroduced", 1, "# Staff\n\nAda Okafor leads it.\n\n# Plans\n\n«Okafor» spoke.", True),
         ("unintroduced", 1, "# Plans\n\n«Okafor» spoke.\n\n# Staff\n\nAda Okafor leads it.", False),
         ("unintroduced", 1, "The site is built with [«Sphinx»](https://a.example) today.", True),
+        (
+            "unintroduced",
+            0.8,
+            "The engine is flexible. Settings come from «the application».",
+            True,
+        ),
+        ("unintroduced", 0.8, "Use «Jinja» here. Jinja is quick. We like Jinja.", True),
+        ("unintroduced", 0.8, "Use «Jinja» here. It is quick.", False),
+        ("reference", 0.8, "Call `super()` first. «This» gives the parent block.", True),
+        ("reference", 0.8, "Call the parent first. «This» gives the parent block.", False),
+        ("connective", 0.8, "It rained. «However», the streets flooded.", True),
+        ("connective", 0.95, "It rained. «However», the streets flooded.", False),
         ("hard-to-read", 0.9, "For an older run, `«serve` work» it out again.", True),
         ("hard-to-read", 0.9, "For an older run, «serve work» it out again.", False),
         ("hard-to-read", 0.999, "Run older for `«serve` work» an it again out.", False),
