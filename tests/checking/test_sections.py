@@ -113,6 +113,6 @@ def test_what_the_document_excuses(kind, chance, text, excused):
     prose = Prose(source, load_splitter("sentencex", "", 100, "cpu")([source])[0])
     passage = Passage.of(prose)
     starts = [prose.split.sentences[line.sentence, 0] for line in passage.lines]
-    suspect = Suspect(sum(start <= span[0] for start in starts) - 1, (0, 0))
+    suspect = Suspect(sum(start <= span[0] for start in starts) - 1, (0, 0), other=0)
     finding = Finding(Piece(passage, range(len(starts))), FAULT_KINDS[kind], suspect, chance)
     assert Excuses(prose).cover(finding, span) == excused
