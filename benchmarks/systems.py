@@ -59,7 +59,7 @@ def against_scoring(setup: Setup) -> Iterator[Figure]:
 
 
 def against_experts(summaries, **options):
-    """Spearman's ρ with the experts' means: of the systems' means, and of their ranking."""
+    """Spearman's rho with the experts' means: of the systems' means, and of their ranking."""
     found = cohpipe.compare_systems(summaries, by="system", paired_by="source", **options).systems
     rated = [fmean(e["label"] for e in summaries if e["system"] == own.name) for own in found]
     ours = [each.mean for each in found], range(len(found), 0, -1)

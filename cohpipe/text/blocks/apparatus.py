@@ -26,8 +26,8 @@ _LONGEST_CAPTION = 120  # words
 
 _NUMBERS = r"\[[1-9]\d{0,2}(?:(?:, ?|[–-])\d{1,3}){0,9}\]"
 _CITATION = re.compile(
-    rf" ?(?:{_NUMBERS}(?:[,–-]? ?{_NUMBERS}){{0,20}}+|\[citation needed\]|\[-?@[\w:-][^][]{{0,200}}+\]"
-    r"|【\d[^【】]{0,80}+】)(?![\w(])"
+    rf" ?(?:{_NUMBERS}(?:[,–-]? ?{_NUMBERS}){{0,20}}+|\[citation needed\]"
+    r"|\[-?@[\w:-][^][]{0,200}+\]|【\d[^【】]{0,80}+】)(?![\w(])"
 )
 _AS_NOUN = re.compile(  # as in "shown in [3]" and "it returns [1, 2]"
     r"(?:\A|\n|[=:]|\b(?:in|by|of|from|see|to|and|or|as|is|are|like|gives|returns|becomes|[a-z]))\Z",
