@@ -1,5 +1,7 @@
 """Does `score --by` rank systems as SummEval's experts do, and what time does it add?
 
+For example:
+
     python -m benchmarks.systems DATA/summeval/summeval-800.jsonl [--cache FOLDER]
     python -m benchmarks.speed DATA/ellipse --parts systems
 """

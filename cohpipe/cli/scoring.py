@@ -95,7 +95,7 @@ def score(
             requests = {name: recall(each) for name, each in requests.items()}
         requests = {name: _checked(each, out) for name, each in requests.items()}
         if not by and len(requests) == 1:
-            _report(score(*requests.values(), keep=layout.keep), out, as_json)
+            _report(score(next(iter(requests.values())), layout.keep), out, as_json)
             return
         found, scored = compare(requests, layout, baseline, page)
         keys = {k: v for k, v in vars(found).items() if k not in ("rows", "tables")}

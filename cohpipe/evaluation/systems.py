@@ -13,6 +13,7 @@ from math import log, sqrt
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from cohpipe.evaluation.explanation import Parts
@@ -129,20 +130,20 @@ def compare_systems(
     return systems, [_decided(*each, barred) for each in zip(found, *corrected, strict=True)]
 
 
-def _means(places: Floats, tallies: Sequence[Tally], units: int) -> _Means:
+def _means(places: NDArray[np.int64], tallies: Sequence[Tally], units: int) -> _Means:
     scores = np.array([each.score for each in tallies], dtype=float)
     lengths = np.log([max(each.words, 1) for each in tallies]) + 0 * scores
 
     def by_unit(values: Floats) -> Floats:
         known = ~np.isnan(values)
         sums, counts = (np.bincount(places[known], w, units) for w in (values[known], None))
-        return np.divide(sums, counts, out=np.full(units, np.nan), where=counts > 0)
+        return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
     return _Means(by_unit(scores), by_unit(np.nan_to_num(scores)), by_unit(lengths))
 
 
 def _system(
-    name: str, tallies: Sequence[Tally], means: _Means, shared: Floats, template: bool
+    name: str, tallies: Sequence[Tally], means: _Means, shared: NDArray[np.bool_], template: bool
 ) -> System:
     scored, faults = [each for each in tallies if each.score is not None], Counter[str]()
     for each in tallies:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 import torch
@@ -95,12 +95,16 @@ class RunScorer:
 
     def read(self, documents: Sequence[Document]) -> Iterator[list[ReadDocument]]:
         computed = own_inputs(self._head, self._inputs)
+
+        def with_own(each: ReadDocument) -> ReadDocument:
+            if not (each.pooled and each.prose):
+                return each
+            given = each.document.text, each.prose.sentences, each.document.where
+            rows = {name: own.rows(name, *given) for name, own in computed.items()}
+            return replace(each, pooled={**each.pooled, **rows})
+
         for chunk in read_chunks(self.pipeline, documents, ["pool"], self._inputs):
-            for each, (name, own) in product(chunk, computed.items()):
-                if each.pooled and each.prose:
-                    text, where = each.document.text, each.document.where
-                    each.pooled[name] = own.rows(name, text, each.prose.sentences, where)
-            yield chunk
+            yield [*map(with_own, chunk)]
 
     def _choose(self, documents: Sequence[Document], fold: int | None) -> list[Choice | None]:
         """Each document's models, which depend on its group and never on its text."""

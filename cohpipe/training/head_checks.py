@@ -174,7 +174,7 @@ class _Trial:
         with torch.no_grad():
             model.head.see_training([model.batch(_together(table))])
             for parameter in filter(torch.is_floating_point, model.parameters()):
-                parameter += 0.1 * torch.randn_like(parameter)
+                parameter.add_(0.1 * torch.randn_like(parameter))
         return model, table
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
+from typing import cast
 
 import numpy as np
 import torch
@@ -101,7 +102,7 @@ class _Trainer:
         self._protocol, self._head = record.protocol, find_head(record.head)
         self._inputs = model_inputs(self._head, record.protocol)
         self._source, self._wholes = load_features(
-            bundle.plan, bundle.group.items, self._inputs, device, self._head
+            bundle.plan, bundle.group.items, self._inputs, device, cast(type, self._head)
         )
         self._parts = {k: bundle.group.examples.of(v) for k, v in bundle.fold.parts.items()}
         start = start_inputs(self._head, record.protocol)
