@@ -5,12 +5,14 @@ PATH is JSON Lines with `text`, `sentences` and `noun_phrases` (`start`, `end`, 
 
 import argparse
 import json
+import re
 from pathlib import Path
 
 from cohpipe.settings.loading import load_recipe
 from cohpipe.text.tools import load_parser, load_splitter
 
 Located = set[tuple[int, int, int]]  # document, start, end
+LAST_CITATION = re.compile(r"(?: ?\[\d+\])+$")  # which cohpipe leaves out of a sentence
 
 
 def f1(found: Located, gold: Located) -> float:
@@ -28,7 +30,11 @@ def measure(path: Path) -> tuple[float, float]:
     parses = load_parser(lite.parser, lite.parser_model, "cpu")(texts, splits)
     sentences = {(n, *span) for n, split in enumerate(splits) for span in split.sentences.tolist()}
     phrases = {(n, *span) for n, parse in enumerate(parses) for span in parse.phrases.tolist()}
-    gold_sentences = {(n, *span) for n, gold in enumerate(documents) for span in gold["sentences"]}
+    gold_sentences = {
+        (n, start, start + len(LAST_CITATION.sub("", gold["text"][start:end])))
+        for n, gold in enumerate(documents)
+        for start, end in gold["sentences"]
+    }
     gold_phrases = {
         (n, phrase["start"], phrase["end"])
         for n, gold in enumerate(documents)

@@ -60,10 +60,12 @@ def test_the_card_of_the_last_release_is_replaced():
     assert json.loads((folder / "card.json").read_text())["traits"]["level"]["verdict"]["texts"]
 
 
-def test_a_run_of_the_first_release_has_a_card_but_is_not_written_to():
+def test_a_run_of_the_first_release_gets_a_card_and_keeps_its_files():
     run = Run(shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1/run", "old"))
     card = card_of(run)
     assert (card.verdict.level, card.verdict.texts) == ("not to be used", len(run.documents["id"]))
     assert sum(row["documents"] for row in card.grading.levels) == len(run.documents["id"])
+    stored = {path: path.read_bytes() for path in run.folder.rglob("*.*")}
     write_cards(run.folder, [run])
-    assert not list(run.folder.glob("card.*"))
+    assert len(list(run.folder.glob("card.*"))) == 2
+    assert all(path.read_bytes() == content for path, content in stored.items())

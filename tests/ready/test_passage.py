@@ -1,6 +1,7 @@
 """From a text to the lines that are judged, their windows, and back to the text."""
 
 import re
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -102,7 +103,8 @@ def test_every_word_of_a_line_leads_back_to_itself_in_the_source(name):
         for word in re.finditer(r"\w+", line.text):
             start, end = passage.in_source(prose, at, word.span())
             assert first <= start < end <= last
-            assert ODD[name][start:end].replace(" ", "").lower() == word[0].lower()
+            written = unicodedata.normalize("NFC", ODD[name][start:end])
+            assert written.replace(" ", "").lower() == word[0].lower()
 
 
 @given(st.lists(st.integers(1, 100), min_size=1, max_size=60), st.booleans())

@@ -100,7 +100,8 @@ def test_a_sound_text_beats_its_reversal_unrelated_sentences_and_gibberish():
 def test_copies_raise_no_other_part_and_faults_keep_their_places():
     plain = explain(text_with(FOREIGN))
     padded = explain(" ".join([SOUND[0], SOUND[1], *SOUND[:3], FOREIGN, *SOUND[3:]]))
-    assert padded.parts == {**plain.parts, "repetition": pytest.approx(6 / 8, abs=0.02)}
+    fresh = pytest.approx(6 / 8 * plain.parts["repetition"], abs=0.005)
+    assert padded.parts == {**plain.parts, "repetition": fresh}
     assert padded.sentence_parts[2]["fluency"] is None
     assert [(f.sentence, f.other) for f in padded.faults] == [(2, 0), (3, 1), (5, None)]
 

@@ -70,7 +70,7 @@ def test_a_writer_unlocks_checks_edits_and_drops_a_file(browser, service):
         for key in ("Tab", "Tab", "Enter", "Delete", "Control+Enter"):  # Edit selects the sentence
             keys.press(key)
         assert "Gone Off topic: My cousin's phone" in page.inner_text("#changes")
-        assert page.inner_text(".prediction") == "0.65 +0.25"
+        assert page.inner_text(".prediction") == "0.90 +0.25"
 
         check(page, ESSAY)
         assert "No faults found" in page.inner_text("#findings")

@@ -17,7 +17,6 @@ from cohpipe.text.tools import load_splitter
         "It helped me. |Experts agree.",
         "all is well . |Cats sleep .|Dogs bark",
         "really?! |yes",
-        "It is known.[12] |Others doubt it.",
         "Café 😀 \ud800 opens. |It closes.",
     ],
 )
@@ -25,6 +24,11 @@ def test_sentences_end_at_the_bars(lite_splitter, marked):
     text = marked.replace("|", "")
     found = [text[a:b] for a, b in lite_splitter([text])[0].sentences]
     assert found == [sentence.strip() for sentence in marked.split("|")]
+
+
+def test_a_citation_between_two_sentences_is_in_neither(lite_splitter):
+    [split] = lite_splitter(["It is known.[12] Others doubt it."])
+    assert split.sentences.tolist() == [[0, 12], [17, 33]]
 
 
 def test_words_follow_the_treebank(lite_splitter):

@@ -33,8 +33,8 @@ class Reference(Kind):
     name, title, part = "reference", "Unclear reference", "order"
     finds = "a he, she, it, they or this with nothing to point to, or with two things equally"
     example = (
-        "The new bridge opened to traffic on Monday. It cost far more than planned. "
-        "[She] said that tolls would cover the difference."
+        "The library will close for repairs in June. Its roof has leaked since the winter storms. "
+        "[She] expects the repairs to take six weeks."
     )
     views = ("words", "line", "mention")
     plantings, usual_share, false_share = 0.22, 0.05, 0.003
