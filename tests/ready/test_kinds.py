@@ -120,6 +120,8 @@ CLAIM, SUPPORT = "Our town needs a new park.", "Children have nowhere to play. P
             f"{CLAIM} Our mayor is Ada Okafor. We have asked Okafor.",
         ),
         ("connective", "so", f"{CLAIM} It is hot, so we left.", f"{CLAIM} It is so hot here."),
+        ("connective", "so", f"{CLAIM} It is hot, so we left.", f"{CLAIM} so we left."),
+        ("connective", "but", f"{CLAIM} It is hot, but dry.", f"{CLAIM} {RUN_ON}, but dry."),
         ("connective", "Instead", f"{CLAIM} Instead, we dig.", f"{CLAIM} Instead of rest, we dig."),
     ],
 )

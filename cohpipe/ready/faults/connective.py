@@ -39,6 +39,7 @@ STAND_INS = {
     "": "and then now meanwhile additionally furthermore moreover finally when after while with",
 }
 SET_APART = 0.1
+RAMBLING = 30  # words in a sentence
 
 _MEANING = {
     words: (joins, sense)
@@ -88,8 +89,7 @@ class Connective(Kind):
     def weight(self, passage: Passage, suspect: Suspect) -> float:
         near = passage.lines[max(suspect.line - 1, 0) : suspect.line + 1]
         apart = near[-1].after != "prose" or any(line.listed for line in near)
-        # Almost anything can be an example, so doubts about one are mostly wrong.
-        return SET_APART if apart or _sense(passage, suspect) == "an example" else 1.0
+        return SET_APART if apart or _claims_little(passage, suspect) else 1.0
 
     def message(self, passage: Passage, fault: Suspect) -> str:
         sense = _sense(passage, fault)
@@ -124,6 +124,16 @@ class Connective(Kind):
 
 def _sense(passage: Passage, suspect: Suspect) -> str:
     return _MEANING[passage.texts[suspect.line][slice(*suspect.span)].lower()][1]
+
+
+def _claims_little(passage: Passage, suspect: Suspect) -> bool:
+    """Doubts about these are mostly wrong. Almost anything can be an example, a leading "So" may
+    only move the talk on, and in a long run of clauses nobody knows which two a "but" joins."""
+    text = passage.texts[suspect.line]
+    words = text[slice(*suspect.span)].lower()
+    joins, sense = _MEANING[words]
+    rambles = joins == "clauses" and len(text.split()) > RAMBLING
+    return sense == "an example" or (words, suspect.span[0]) == ("so", 0) or rambles
 
 
 def _connectives(texts: Sequence[str]) -> Iterator[Suspect]:
