@@ -10,7 +10,7 @@ from cohpipe.ready.faults import FAULT_KINDS
 
 _SWITCH = re.compile(
     r"""
-    (?<!`)(`{1,9}+)(?:[^`\n]++|(?!\1(?!`))`++){1,50}+\1(?!`)  # inline code only shows a comment
+    (?<!`)(`{1,9}+)(?>(?:[^`\n]++|(?!\1(?!`))`++){1,50})\1(?!`)  # inline code only shows a comment
     | (?: <!--\s*+ | \{/\*\s*+ | ^[ \t]*+\.\.[ \t]++ | (?<![\\%])%++[ \t]*+ | ^\[//\]:\ \#\ \( )
       cohpipe:?[ \t]*+(?P<state>off|on)\b(?P<kinds>[\w \t,-]{0,200}?)(?:-->|\*/|\)?$)
     """,

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from cohpipe.corpora.text import FileText
 
-_BLOCK = re.compile(r"^(`{3,}+)\w*+\n(?s:.*?)^\1$|(?:^.++\n?)++", re.MULTILINE)
+_BLOCK = re.compile(r"^(`{3,}+)\w*+\n(?s:.*?)^\1$|(?>(?:^.++\n?)+)", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} (.*)")
 
 

@@ -80,7 +80,7 @@ _CORRECTIONS = [
 ]
 
 _MODIFIERS = r"(?:R?[JqC](?:[,&](?=R?J))?){0,8}"
-_NOUNS = r"N(?:[NC]|J(?=N)){0,12}+"
+_NOUNS = r"N(?>(?:[NC]|J(?=N)){0,12})"
 _PHRASE = re.compile(
     rf"""
     (?:(?:d?[DS]|d){_MODIFIERS}|(?!R){_MODIFIERS}){_NOUNS}O?

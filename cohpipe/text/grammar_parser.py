@@ -21,7 +21,7 @@ from cohpipe.text.phrases import (
 from cohpipe.text.prose import Prose
 from cohpipe.text.words import AFTERMARK, FOOTNOTE, Span, plain_view
 
-_AFTER_STOP = re.compile(rf"""(?<=\D[.!?])["')]?(?:{AFTERMARK}|\[?{FOOTNOTE}\]?)++\Z""")
+_AFTER_STOP = re.compile(rf"""(?<=\D[.!?])["')]?(?>(?:{AFTERMARK}|\[?{FOOTNOTE}\]?)+)\Z""")
 
 
 class Tagger:

@@ -25,7 +25,7 @@ _PAIRED = re.compile(
     r"""|[]["'(){}<>*_‹›\u3008-\u3011\u3014-\u301f（）]"""
 )
 _SPACED_STOP = re.compile(r"(?<=[^ .!?])( ++)([.!?])(?![.!?\d])(?! \.)")  # "the end . Next"
-_CLOSERS = re.compile(r"""(?:[]"')}*_.!?]|\[\d[\d,– -]{0,20}\]| ?\[(?:…|\.\.\.)\])*+""")
+_CLOSERS = re.compile(r"""(?>(?:[]"')}*_.!?]|\[\d[\d,– -]{0,20}\]| ?\[(?:…|\.\.\.)\])*)""")
 _MISSED_END = re.compile(
     r"""
     \b(?:art|con|fed|ill|may|me|miss|ok)\.(?=\ ++[^\W\d]|[A-Z][a-z])  # words, not abbreviations
@@ -72,13 +72,13 @@ _ALSO_MISSED = [
             rf"""(["']?{FOOTNOTE}) ["']?[A-Z]""",  # had shrunk.12 Later
         ),
         (r"\d{4}\.", rf"(\d\d?) {_OPENER} "),  # in 1990.12 The
-        (r"""[\w)"'][.!?]+""", rf"""["']?{AFTERMARK}{{1,20}}+ ?["']?\w"""),  # agreed.³ Nobody
+        (r"""[\w)"'][.!?]+""", rf"""["']?(?>{AFTERMARK}{{1,20}}) ?["']?\w"""),  # agreed.³ Nobody
         (EMOJI, rf" {_OPENER}[ ,']"),
     ]
 ]
 _BEFORE_NAME = re.compile(r"\b(?:M[sx]|Ft)\.(?= )")  # where sentencex would end a sentence
 _STOP = re.compile(rf"[.!?{EMOJI[1:]}")
-_AFTERMARKS = re.compile(rf"(?:{AFTERMARK}[.!?]*+)*+")
+_AFTERMARKS = re.compile(rf"(?>(?:{AFTERMARK}[.!?]*+)*)")
 _REPORTING = re.compile(  # "Is it late?" Mara asked.
     rf"""\ (?:I|(?!{_OPENER}\ )(?:[A-Z][\w'-]*+\.?\ ){{0,2}}[A-Z][\w'-]*+)\ (?:\w+ly\ )?
     (?:ask|answer|add|call|shout|scream|yell|whisper|wonder|exclaim|demand|mutter|murmur|gasp|laugh

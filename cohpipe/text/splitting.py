@@ -24,7 +24,7 @@ _CLAUSE_OPENERS = frozenset(
 )
 _SUBJECTS = frozenset({"he", "i", "it", "she", "there", "they", "we", "you"})
 _NAME = re.compile(  # as in collections.abc.Iterable, enum.IntEnum and os.path_join
-    r"(?<![\w.])(?:[a-z_]\w++\.[a-z_]\w++(?:\.\w++)++|\w++\.(?:[A-Z]?[a-z]++[A-Z_]|\w++\(\))\w*+)"
+    r"(?<![\w.])(?:[a-z_]\w++\.[a-z_]\w++(?>(?:\.\w++)+)|\w++\.(?:[A-Z]?[a-z]++[A-Z_]|\w++\(\))\w*+)"
 )
 _PLACEHOLDER = re.compile(
     r"\b(?:[a-z]++[,:]?|Figure|Table|Section|Chapter|Appendix|Equation|Theorem|Lemma|Eq\.|Fig\.)"

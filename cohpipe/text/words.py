@@ -17,16 +17,16 @@ _STRAIGHT = {
 }
 _LINE_BREAK = r"(?>\r\n|[\n\r\x0b\x85\u2028])"
 _BLANK = r"(?:[^\S\n\r\x0b\x85\u2028]|[\u200b-\u200f\u2060\ufeff])"
-_PARAGRAPH_BREAK = re.compile(rf"{_LINE_BREAK}{_BLANK}*+{_LINE_BREAK}|[\x0c\u2029]")
+_PARAGRAPH_BREAK = re.compile(rf"{_LINE_BREAK}(?>{_BLANK}*){_LINE_BREAK}|[\x0c\u2029]")
 _CLITIC = r"(?:n't|'(?:s|m|d|re|ve|ll))(?!\w)"
-_LETTERS = rf"(?:(?!{_CLITIC})\w)++"
+_LETTERS = rf"(?>(?:(?!{_CLITIC})\w)+)"
 _WORD = re.compile(
     rf"""
     (?:https?://|www\.)[^ <>"()\[\]]*[\w/]                 # an address
     | (?<=\w){_CLITIC}                                     # do|n't, it|'s
     | (?:[a-z]\.){{2,8}}(?!\w)                             # U.S., e.g.
     | (?:mrs?|ms|dr|prof|st|jr|sr|vs|etc|inc)\.(?!\w)
-    | {_LETTERS}(?:(?:[-&@]|(?!{_CLITIC})'|(?<=\d)[.,:/](?=\d)){_LETTERS})*+
+    | {_LETTERS}(?>(?:(?:[-&@]|(?!{_CLITIC})'|(?<=\d)[.,:/](?=\d)){_LETTERS})*)
     | \.{{2,}}+ | -{{2,}}+
     | [^ ]
     """,
@@ -96,7 +96,8 @@ EMOJI = r"[\u2600-\u27bf\u2b50\u2b55\ufe0f\u200d\U0001f000-\U0001faff]"
 _RAISED = "[⁰¹²³⁴-⁹†‡]"
 AFTERMARK = rf"(?:[ ]?(?:{EMOJI}|(?:[:;]-?[()DP]|<3)(?!\w))|{_RAISED}(?:[,˒⁻–](?={_RAISED}))?)"
 FOOTNOTE = r"\d{1,3}(?:[,–-]\d{1,3}){0,5}"
-ENDING = rf"""(?:[.!?…。]|{EMOJI})(?:[]"'”’)*]|{AFTERMARK}|\[{FOOTNOTE}\]|(?<=\D\.){FOOTNOTE})*+"""
+_AFTER_STOP = rf"""(?:[]"'”’)*]|{AFTERMARK}|\[{FOOTNOTE}\]|(?<=\D\.){FOOTNOTE})"""
+ENDING = rf"(?:[.!?…。]|{EMOJI})(?>{_AFTER_STOP}*)"
 
 
 def word_view(text: str, view: str) -> str:

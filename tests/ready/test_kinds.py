@@ -78,6 +78,7 @@ def test_a_repeat_names_its_twin_however_far_back_it_lies():
 
 
 CLAIM, SUPPORT = "Our town needs a new park.", "Children have nowhere to play. Parents worry."
+RUN_ON = "It is hot" + " in the old town by the sea" * 4
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _UNPARSED = re.compile(
     | \\. | %(?P<comment>.*)""",
     re.VERBOSE,
 )
-_GROUP = r"\{(" + r"(?:[^{}]|\{" * 4 + r"[^{}]*+" + r"\})*+" * 4 + r")\}"
+_GROUP = r"\{(" + r"(?>(?:[^{}]|\{" * 4 + r"[^{}]*+" + r"\})*)" * 4 + r")\}"
 _TITLE = re.compile(rf"\\title\s*(?:\[[^]]*\])?{_GROUP}")
 _DEFINITION = re.compile(rf"\\(?:(?:re)?newcommand\*?|def)\s*\{{?\\([A-Za-z]+)\}}?\s*{_GROUP}")
 _PRIMITIVE = re.compile(  # definitions, whose arguments pylatexenc cannot be told
@@ -36,7 +36,7 @@ _BEFORE_SOURCE = re.compile(r"(?:^|[.!?] |\b(?:in|by|of|from|see|to|following) )
 _CAPITAL_NEXT = re.compile(r"\s*[A-Z]")
 _ARGUMENT = re.compile(r"[*[]|\{(?!\})")
 _FIRST_ARGUMENTS = re.compile(rf"\*?(?:\[[^][]*\]|{_GROUP})*(?=\{{)")
-_ARGUMENTS = re.compile(rf"(?:\[[^][]*\]|{_GROUP})*+")
+_ARGUMENTS = re.compile(rf"(?>(?:\[[^][]*\]|{_GROUP})*)")
 _LINE_END = re.compile(r"[ \t]*(?:%|$)", re.MULTILINE)
 _LONGEST_DEFINITION = 100  # characters
 

@@ -26,7 +26,7 @@ _LONGEST_CAPTION = 120  # words
 
 _NUMBERS = r"\[[1-9]\d{0,2}(?:(?:, ?|[–-])\d{1,3}){0,9}\]"
 _CITATION = re.compile(
-    rf" ?(?:{_NUMBERS}(?:[,–-]? ?{_NUMBERS}){{0,20}}+|\[citation needed\]"
+    rf" ?(?:{_NUMBERS}(?>(?:[,–-]? ?{_NUMBERS}){{0,20}})|\[citation needed\]"
     r"|\[-?@[\w:-][^][]{0,200}+\]|【\d[^【】]{0,80}+】)(?![\w(])"
 )
 _AS_NOUN = re.compile(  # as in "shown in [3]" and "it returns [1, 2]"

@@ -12,7 +12,7 @@ _SURE = re.compile(
     (?:[\w.$]++\ (?:=|<-)\ )?[a-z_$][\w.$]*+\((?!e?s\)).*\);?$                      # a call
     | (?:System|Console)\.[\w.]++\(
     | (?:const|let|var|int|float|double|bool|char|String)\ \w++\ =\ .*;$
-    | import\ [\w.]++\ as\ \w++$ | from\ [\w.]++\ import\ [\w*]++(?:,\ \w++)*+$ | \#include\ [<"]
+    | import\ [\w.]++\ as\ \w++$ | from\ [\w.]++\ import\ [\w*]++(?:,\ \w++)*$ | \#include\ [<"]
     | \$\ [a-z.] | (?:pip3?|npm|conda|brew|apt|apt-get)\ install\ | sudo\ [a-z] | git\ clone\ [gh]
     | SELECT\ [a-z*].*\ FROM\ [a-z] | Traceback\ \(most
     """,
@@ -21,9 +21,9 @@ _SURE = re.compile(
 _STATEMENT = re.compile(
     r"""
     .*\{$ | \}[]),;]*+(?:$|\ ) | .*\w\(.*\);$ | \w++(?:\+\+|--);$ | return\b.*;$
-    | (?:[a-z]++\ )?[\w.$]++(?:\[.*\])?(?:,\ \w++)*+\ (?:[-+*/:]?=|<-)\ \S          # an assignment
+    | (?:[a-z]++\ )?[\w.$]++(?:\[.*\])?(?>(?:,\ \w++)*)\ (?:[-+*/:]?=|<-)\ \S       # an assignment
     | (?:def|class)\ \w++(?:\(.*)?:$ | (?:else|try|finally|except(?:\ [A-Z].*)?):$
-    | for\ \w++(?:,\ \w++)*+\ in\ (?:[\w.]++|.*[])]):$
+    | for\ \w++(?>(?:,\ \w++)*)\ in\ (?:[\w.]++|.*[])]):$
     | (?:if|elif|while|with)\ .*(?:[=<>]|\w\().*:$
     | import\ [\w.]++;?$ | \#!/
     | (?:SELECT|FROM|WHERE|(?:ORDER|GROUP)\ BY|JOIN|INSERT\ INTO|CREATE\ TABLE)\ [a-z*]

@@ -15,11 +15,14 @@ from cohpipe.text.blocks.draft import BACKSLASH, FRESH, Draft, Edit
 _FLAGS = re.MULTILINE | re.VERBOSE
 _KEY = r"""(?>[^\s:"'][^\n:.!?]{0,60}+|[\w.-]++|"[^"\n]++"|'[^'\n]++'):(?:[\ \t].*+)?\n"""
 _FRONT_MATTER = re.compile(
-    rf"""\A\s*+(?:---\ *+\n(?:\#.*+\n|\ *+\n)*+{_KEY}(?>{_KEY}|[-\#\ \t\]}}].*+\n(?<!^---\n)|\n)*?
-    (?:---|\.\.\.) | \+\+\+\ *+\n(?=.*[=\[\#])(?:.*+\n)+?\+\+\+)\ *+$""",
+    rf"""\A\s*+(?:---\ *+\n(?>(?:\#.*+\n|\ *+\n)*){_KEY}
+    (?>{_KEY}|[-\#\ \t\]}}].*+\n(?<!^---\n)|\n)*?(?:---|\.\.\.)
+    | \+\+\+\ *+\n(?=.*[=\[\#])(?:.*+\n)+?\+\+\+)\ *+$""",
     _FLAGS,
 )
-_OPTIONS = re.compile(r"(?:\n[ \t]*+:[\w-]++:(?: .*+)?$)++|\n *+---\n(?:.*+\n){1,20}? *+---$", re.M)
+_OPTIONS = re.compile(
+    r"(?>(?:\n[ \t]*+:[\w-]++:(?: .*+)?$)+)|\n *+---\n(?:.*+\n){1,20}? *+---$", re.M
+)
 _COLON_FENCE = re.compile(r"^[ \t]*+(?P<fence>:{3,}+)[ \t]*+(?P<info>.*+)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"\{(?P<name>[\w:-]++)\} *+(?P<version>\d++\.[\w.]++ ++)?")
 _MARK_LINES = r"""
@@ -29,11 +32,12 @@ _MARK_LINES = r"""
     )[\ \t]*+$"""
 _ALERT = r"(?<=>)[\ \t]*+\[![A-Za-z]++\][+-]?(?:.{0,60}(?<![.!?\ ])\ *+$)?"
 _IMPORT = r"""^(?:import\ (?:[\w*\ ,]*+(?:\{[\w\s,]*+\})?\ ?(?:from\ )?["'][^"'\n]++["'];?\ *+$)
-    |export\ (?:(?:const|let|var)\ [\w$]++\ ?=|default\ |function\ [\w$]++\(|\{).*+(?:\n.++)*+)"""
-_BRACES = r"\{(?:[^{}]++|" * 5 + r"\{[^{}]*+\}" + r")*+\}" * 5
+    |export\ (?:(?:const|let|var)\ [\w$]++\ ?=|default\ |function\ [\w$]++\(|\{)
+    .*+(?>(?:\n.++)*))"""
+_BRACES = r"\{(?>(?:[^{}]++|" * 5 + r"\{[^{}]*+\}" + r")*)\}" * 5
 _COMPONENT = re.compile(
     rf"""<(?P<closes>/?)(?P<name>[A-Z][\w.]*+|[a-z]\w*+(?=[^<>]*=\{{))
-    (?:\s++(?:[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'|{_BRACES}))?|{_BRACES}))*+\s*+(?P<empty>/?)>""",
+    (?>(?:\s++(?:[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'|{_BRACES}))?|{_BRACES}))*)\s*+(?P<empty>/?)>""",
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(rf"(?<![\w\\^}}$=]){_BRACES}(?!`)")
@@ -43,16 +47,17 @@ _SIGN = re.compile(
     _FLAGS,
 )
 _MARK_LINE, _ALERT_MARK, _IMPORTS = (re.compile(x, _FLAGS) for x in (_MARK_LINES, _ALERT, _IMPORT))
-_COMMENT = re.compile(r"(?:\A|(?<=\n\n))(?:%(?: .*+)?(?:\n|\Z))++")  # MyST's
+_COMMENT = re.compile(r"(?:\A|(?<=\n\n))(?>(?:%(?: .*+)?(?:\n|\Z))+)")  # MyST's
 _NOTE = re.compile(
-    r"^ {0,3}\[\^[^]\s]++\]:.*+(?:\n(?! *+(?:\[\^|#|$)).++|(?:\n *+(?=\n))++\n(?:\t| {2,}).++)*+",
+    r"^ {0,3}\[\^[^]\s]++\]:.*+(?>(?:\n(?! *+(?:\[\^|#|$)).++"
+    r"|(?>(?:\n *+(?=\n))+)\n(?:\t| {2,}).++)*)",
     re.MULTILINE,
 )
-_INLINE_NOTE = re.compile(r"(?<![\\\[])\^\[(?:[^][]|\[[^][]*+\]){1,1000}+\]")
+_INLINE_NOTE = re.compile(r"(?<![\\\[])\^\[(?>(?:[^][]|\[[^][]*+\]){1,1000})\]")
 _UNSEEN = re.compile(
     r"""(?<!\\)\[\^[^]\s]{1,60}+\]                                          # a footnote's mark
     | \ ?\{(?::|\ ?[\#.][A-Za-z])[^{}\n]*+\} | (?<=[])])\{[^{}\n=]*+=[^{}\n]*+\}   # attributes
-    | \{%[^{}]*?%\} | \{\{[<%][^{}]*?[>%]\}\} | \{/\*(?:[^*]|\*(?!/)){0,2000}+\*/\}   # templates
+    | \{%[^{}]*?%\} | \{\{[<%][^{}]*?[>%]\}\} | \{/\*(?>(?:[^*]|\*(?!/)){0,2000})\*/\}  # templates
     """,
     re.VERBOSE,
 )
@@ -101,7 +106,7 @@ def _containers(draft: Draft) -> Iterator[Edit]:
         directive = _DIRECTIVE.match(text, line.start("info"))
         is_colons = line["fence"][0] == ":"
         if is_colons and not directive:
-            options = re.compile(r"(?:\n[ \t]++.++)*+").match(text, line.end())
+            options = re.compile(r"(?>(?:\n[ \t]++.++)*)").match(text, line.end())
             documents = options and re.fullmatch(r"\w+(?:\.\w+)+ *", line["info"])  # mkdocstrings
             yield line.start(), options.end() if options and documents else line.end(), FRESH
             continue

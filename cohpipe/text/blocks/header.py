@@ -35,7 +35,7 @@ _TEACHER = re.compile(r"(?:Mrs?|Ms|Miss|Dr|Prof|Professor)\.? [A-Z]")
 _NAME_PART = r"(?:[A-ZÀ-Þ]['’]?[A-Z]?[a-zß-ž]++(?:-?[A-Z][a-zß-ž]++)?|[A-Z]\.)"
 _NAME = re.compile(
     r"(?:(?P<byline>(?:[Ww]ritten )?[Bb]y:|[Ww]ritten [Bb]y|by) |By )?"
-    rf"(?P<name>{_NAME_PART}(?:(?: (?:de|del|van|von|der|bin|al))*+ {_NAME_PART}){{1,2}})"
+    rf"(?P<name>{_NAME_PART}(?:(?>(?: (?:de|del|van|von|der|bin|al))*) {_NAME_PART}){{1,2}})"
 )
 _ALSO_NAMES = listed(
     """baker bell ben bill black bob brown carter cook cooper fisher fox frank grace gray green hall

@@ -35,7 +35,7 @@ _INLINE = listed(
 )
 _KNOWN = _BLOCKS | _VOID | _INLINE | _UNSEEN
 
-_TAG = re.compile(r'<(/?)([a-z][\w:-]*+)(?=[\s/>])(?:[^<>"]|"[^"]*+")*+>', re.IGNORECASE)
+_TAG = re.compile(r'<(/?)([a-z][\w:-]*+)(?=[\s/>])(?>(?:[^<>"]|"[^"]*+")*)>', re.IGNORECASE)
 _DECLARATION = re.compile(r"<(?:!doctype|\?xml\s|!\[endif|!\[if\s)[^<>]*+>", re.IGNORECASE)
 _PAGE = re.compile(r"\s*+<(?:!doctype html|html[\s>]|\?xml)", re.IGNORECASE)
 _SIGN = re.compile(

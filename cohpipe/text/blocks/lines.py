@@ -24,16 +24,16 @@ _KINDS: dict[str, BlockKind] = {HEADING: "heading", ITEM: "item", QUOTATION: "qu
 _SIGNS = PARAGRAPH + HEADING + ITEM + QUOTATION + FRESH
 _SIGN = re.compile(f"[{_SIGNS}]")
 _LINE = re.compile(rf"[^\n\f{_SIGNS}]+")
-_QUOTE_MARKS = re.compile(r"(?:\s*+>(?![=\d]))*+\s*+")
+_QUOTE_MARKS = re.compile(r"(?>(?:\s*+>(?![=\d]))*)\s*+")
 _BULLET = re.compile(
-    r"(?:(?:[-*+–]\s|[•◦▪▫■□●○‣⁃·➢➤►✓✔☐☑→➡✅👉🔹🔸\uf0a7\uf0b7]\ufe0f?)\s*+"
-    r"(?:\[[ xX]\]\s++)?)++(?=\S)"
+    r"(?>(?:(?:[-*+–]\s|[•◦▪▫■□●○‣⁃·➢➤►✓✔☐☑→➡✅👉🔹🔸\uf0a7\uf0b7]\ufe0f?)\s*+"
+    r"(?:\[[ xX]\]\s++)?)+)(?=\S)"
 )
 _TIGHT_BULLET = re.compile(r"[-*](?=[^\W\d])|—\s++(?=\S)")
 _NUMBER = re.compile(
     r"(?:\(?(?P<number>\d{1,3})(?:\.?\)|\.)(?:\s++|(?=[A-Z][a-z]))"
     r"|\d{1,2}(?: [-–—]|:)\s++(?=[A-Za-z])"
-    r"|\d{1,2}(?:\.\d{1,2})++\.?\s++(?=[A-Z][a-z])"
+    r"|\d{1,2}(?>(?:\.\d{1,2})+)\.?\s++(?=[A-Z][a-z])"
     r"|\(?(?P<letter>[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})(?P<closer>[.)])\s++)(?=\S)"
 )
 _INNER_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))\(?(\d{1,2})[.)] +(?=\w)", re.MULTILINE)

@@ -23,7 +23,7 @@ from cohpipe.text.blocks.draft import FRESH, HEADING, PROTECT, Draft, Edit
 
 _Rule = Callable[[StateInline, bool], bool]
 
-_FRONT_MATTER = r"\A---\n(?:[\w-]++:.*+\n)(?:(?:[\w-]++:|[ #]|- ).*+\n|\n)*+(?:---|\.\.\.)$"
+_FRONT_MATTER = r"\A---\n(?:[\w-]++:.*+\n)(?>(?:(?:[\w-]++:|[ #]|- ).*+\n|\n)*)(?:---|\.\.\.)$"
 _SIGN = re.compile(
     rf"""
     ^\ {{0,3}}(?:\#{{1,6}}\ ++(?!of\ )\S | ~~~\w*+$ | \[[^][\n]++\]:\ (?:http|[/\#<]))
@@ -44,7 +44,9 @@ _FORMULA = re.compile(
     r"^ *+(?:\$\$[^$]++\$\$|\\\[(?:\n.*+\n *+|(?=.*[=^]).*)\\\]) *+$", re.MULTILINE
 )
 # Language models put a whole answer in such a fence.
-_FENCED_PROSE = re.compile(r"^(```(?:markdown|md)) *+\n(?:(?!```).*+\n)*+(```) *+$", re.MULTILINE)
+_FENCED_PROSE = re.compile(
+    r"^(```(?:markdown|md)) *+\n(?>(?:(?!```).*+\n)*)(```) *+$", re.MULTILINE
+)
 _FOOTNOTE = re.compile(r"(?<!\\)\[\^\w++\](?::(?= ))?")
 # The inline parser's time can grow with the square of a paragraph, so it gets one in pieces.
 _PIECE = re.compile(r".{1,4000}\Z|.{2000,4000}[.!?]\s|.{1,4000}(?:\s|\Z)|.{1,4000}", re.DOTALL)

@@ -10,7 +10,7 @@ from cohpipe.text.blocks.draft import Draft, Edit
 
 # A line break that an export spelt out, but not one in quotes, in a path or in LaTeX.
 _SPELT_BREAK = re.compile(
-    r"""\b[A-Z]:(?!\\n[^a-z])\\(?:[^\s.]|\.(?!\\n))*+|\\\\n|(["'`])\\n\1"""
+    r"""\b[A-Z]:(?!\\n[^a-z])\\(?>(?:[^\s.]|\.(?!\\n))*)|\\\\n|(["'`])\\n\1"""
     r"""|\\n(?:u|eq?|abla|ot|ewline|ewpage|oindent)\b(?! [a-z])"""
     r"|(?:\\r)?\\n|<newline>"
 )
