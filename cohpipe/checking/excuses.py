@@ -38,7 +38,7 @@ class Excuses:
         kind, line = finding.kind, finding.piece.passage.lines[finding.suspect.line]
         if kind.name == "unintroduced" and (self._used_before(span) or self._set_off(span)):
             return True
-        if kind.name == "repeat" and _in_two_lists(finding):
+        if kind.name == "repeat" and (_in_two_lists(finding) or self._in_two_items(finding)):
             return True
         if kind.part != "fluency":
             return finding.chance < LIKELY and self._is_doubtful(kind, line.sentence, span)
@@ -57,9 +57,18 @@ class Excuses:
             last = WORD.findall(self._prose.quote(*span))[-1:]
             if all(each.islower() or self._counts[each.casefold()] >= SUBJECT for each in last):
                 return True
+        if kind.name == "repeat" and self._code_marks:  # a manual words parallel cases alike
+            return True
         # A connective may rest on anything that the field knows, and a pronoun may point to code.
         follows_code = kind.part == "order" and sentence > 0 and self._has_code(sentence - 1)
         return kind.name == "connective" or follows_code or self._has_code(sentence)
+
+    def _in_two_items(self, repeat: Finding) -> bool:
+        """Items that open differently may go on alike, as in a list of changes."""
+        lines, items = repeat.piece.passage.lines, self._prose.paragraphs
+        first, last = lines[repeat.suspect.other], lines[repeat.suspect.line]
+        goes_on = items[last.sentence - 1] == items[last.sentence] != items[first.sentence]
+        return first.listed and last.listed and bool(goes_on)
 
     def _has_code(self, sentence: int) -> bool:
         start, end = self._prose.split.sentences[sentence].tolist()
@@ -74,9 +83,11 @@ class Excuses:
         return bool(_UNREAD.match(self._prose.source, span[1]))
 
     def _is_label(self, sentence: int) -> bool:
-        """A caption, a term to be defined or a slogan need not be a sentence."""
+        """A caption, a term to be defined, a slogan or a column of words is no sentence."""
         words = self._prose.sentences[sentence].split()
-        return len(words) <= LABEL_WORDS and is_content(words[-1].strip(".,"))
+        if len(words) <= LABEL_WORDS:
+            return is_content(words[-1].strip(".,"))
+        return " " not in self._prose.source[slice(*self._prose.split.sentences[sentence])]
 
     def _is_slip(self, span: Span) -> bool:
         """Code elsewhere in a sentence does not explain "the a"."""

@@ -105,6 +105,11 @@ def test_a_heading_may_change_the_subject_and_a_reference_may_repeat_its_pattern
         ("cut-off", 0.8, "Pass a `type` instead, as «described in»", False),
         ("off-topic", 0.8, "No locks are used. «For a group, set `umask 002` first.»", True),
         ("off-topic", 0.8, "No `locks` are used. «For a group, set the mask first.»", False),
+        ("hard-to-read", 0.99, "ant\nbee\n«cod\ndab»\neel\nfox", True),
+        ("repeat", 0.8, "Set `umask` first. «Set the mask first.»", True),
+        ("repeat", 0.995, "- It failed.\n- It hung. «It failed.»", True),
+        ("repeat", 0.995, "- It failed.\n- «It failed.» It hung.", False),
+        ("repeat", 0.995, "- It failed. «It failed.»\n- It hung.", False),
         ("repeat", 0.995, "Set `umask` first. «Set `umask` first.»", False),
     ],
 )
