@@ -25,6 +25,7 @@ SUBJECT = 3  # uses of a name
 
 _CODE_MARK = re.compile(r"`|</?(?:code|tt|kbd)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
+_NUMBERED = re.compile(r"^[ \t]*+(\d{1,3})[.)] ", re.MULTILINE)
 _SET_OFF = re.compile(r"[][*_`]|</?(?:a|em|i|b|strong)\b")
 _UNREAD = re.compile(r"\s*+(?:!\[|\[\]|<img\b)")  # a picture, or a link that a site will title
 
@@ -38,7 +39,9 @@ class Excuses:
         kind, line = finding.kind, finding.piece.passage.lines[finding.suspect.line]
         if kind.name == "unintroduced" and (self._used_before(span) or self._set_off(span)):
             return True
-        if kind.name == "repeat" and (_in_two_lists(finding) or self._in_two_items(finding)):
+        if kind.name == "repeat" and (self._in_two_lists(finding) or self._in_two_items(finding)):
+            return True
+        if kind.name == "connective" and self._code_marks:  # it rests on what the field knows
             return True
         if kind.part != "fluency":
             return finding.chance < LIKELY and self._is_doubtful(kind, line.sentence, span)
@@ -62,6 +65,16 @@ class Excuses:
         # A connective may rest on anything that the field knows, and a pronoun may point to code.
         follows_code = kind.part == "order" and sentence > 0 and self._has_code(sentence - 1)
         return kind.name == "connective" or follows_code or self._has_code(sentence)
+
+    def _in_two_lists(self, repeat: Finding) -> bool:
+        """Two procedures may share a step. Prose parts them, or the numbers start again."""
+        lines = repeat.piece.passage.lines[repeat.suspect.other : repeat.suspect.line + 1]
+        first, *between, last = lines
+        source, starts = self._prose.source, self._prose.split.sentences[:, 0]
+        opening = source.rfind("\n", 0, starts[first.sentence]) + 1
+        numbers = map(int, _NUMBERED.findall(source, opening, starts[last.sentence]))
+        parted = not all(line.listed for line in between)
+        return first.listed and last.listed and (parted or any(a > b for a, b in pairwise(numbers)))
 
     def _in_two_items(self, repeat: Finding) -> bool:
         """Items that open differently may go on alike, as in a list of changes."""
@@ -132,11 +145,3 @@ class Excuses:
         for word in WORD.finditer(self._prose.source):
             first.setdefault(stem(word[0]), word.start())
         return first
-
-
-def _in_two_lists(repeat: Finding) -> bool:
-    """Two procedures may share a step."""
-    first, *between, last = repeat.piece.passage.lines[
-        repeat.suspect.other : repeat.suspect.line + 1
-    ]
-    return first.listed and last.listed and not all(line.listed for line in between)
