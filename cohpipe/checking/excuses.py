@@ -18,12 +18,13 @@ from cohpipe.text.prose import Prose
 from cohpipe.text.stems import WORD, is_content, stem
 from cohpipe.text.words import Span
 
-# The chances from which a doubtful fault is reported all the same: of context, and of fluency.
+# The chances from which a doubtful fault is reported all the same.
 LIKELY, SURE = 0.9, 0.985
 LABEL_WORDS = 4
 SUBJECT = 3  # uses of a name
 
 _CODE_MARK = re.compile(r"`|</?(?:code|tt|kbd)\b")
+_ALL_CODE = re.compile(r"\s?`+[^`]+`+\s?")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _NUMBERED = re.compile(r"^[ \t]*+(\d{1,3})[.)] ", re.MULTILINE)
 _SET_OFF = re.compile(r"[][*_`]|</?(?:a|em|i|b|strong)\b")
@@ -42,15 +43,16 @@ class Excuses:
         if kind.name == "repeat" and (self._in_two_lists(finding) or self._in_two_items(finding)):
             return True
         if kind.name == "connective" and self._code_marks:  # it rests on what the field knows
-            return True
+            return finding.chance < SURE
         if kind.part != "fluency":
-            return finding.chance < LIKELY and self._is_doubtful(kind, line.sentence, span)
+            doubtful = self._is_doubtful(kind, line.sentence, span) or self._defines(finding)
+            return self._is_code(line.sentence) or (finding.chance < LIKELY and doubtful)
         if self._is_label(line.sentence) or (kind.name == "cut-off" and self._goes_on(span)):
             return True
         if finding.chance >= SURE:
             return False
-        if kind.name == "cut-off":
-            return self._set_off(span)
+        if kind.name == "cut-off":  # a manual is terse: "The language to show it in."
+            return self._set_off(span) or (line.ending == "stop" and bool(self._code_marks))
         beside_code = self._has_code(line.sentence) and not self._is_slip(span)
         # An entry often opens without a verb: "A list of names."
         return beside_code or self._set_off(span) or self._has_term(span) or opens_entry(line)
@@ -82,6 +84,16 @@ class Excuses:
         first, last = lines[repeat.suspect.other], lines[repeat.suspect.line]
         goes_on = items[last.sentence - 1] == items[last.sentence] != items[first.sentence]
         return first.listed and last.listed and bool(goes_on)
+
+    def _defines(self, finding: Finding) -> bool:
+        """An entry's first paragraph lists facts about its head, which the scorer does not read."""
+        lines, paragraphs = finding.piece.passage.lines, self._prose.paragraphs
+        own = paragraphs[lines[finding.suspect.line].sentence]
+        return any(opens_entry(line) and paragraphs[line.sentence] == own for line in lines)
+
+    def _is_code(self, sentence: int) -> bool:
+        start, end = self._prose.split.sentences[sentence].tolist()
+        return bool(_ALL_CODE.fullmatch(self._prose.source, max(start - 1, 0), end + 1))
 
     def _has_code(self, sentence: int) -> bool:
         start, end = self._prose.split.sentences[sentence].tolist()

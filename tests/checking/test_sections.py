@@ -1,6 +1,7 @@
 """The pieces of a document, and what the whole of it excuses."""
 
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -111,7 +112,10 @@ def test_a_heading_may_change_the_subject_and_a_reference_may_repeat_its_pattern
         ("repeat", 0.995, "- It failed.\n- «It failed.» It hung.", False),
         ("repeat", 0.995, "1. Log in.\n2. Pay it.\n\n---\n\n1. «Log in.»", True),
         ("repeat", 0.995, "1. Log in.\n2. Pay it.\n3. «Log in.»", False),
-        ("connective", 0.99, "It uses `pip`. «So», its variables apply.", True),
+        ("repeat", 0.995, "- `year = 'YY, name'`\n- `«year = 'YY name'»`", True),
+        ("cut-off", 0.8, "Set `lang` first. It is the language to show «code in».", True),
+        ("cut-off", 0.99, "Set `lang` first. It is the language «of the».", False),
+        ("connective", 0.95, "It uses `pip`. «So», its variables apply.", True),
         ("repeat", 0.995, "- It failed. «It failed.»\n- It hung.", False),
         ("repeat", 0.995, "Set `umask` first. «Set `umask` first.»", False),
     ],
@@ -124,3 +128,15 @@ def test_what_the_document_excuses(kind, chance, text, excused):
     suspect = Suspect(sum(start <= span[0] for start in starts) - 1, (0, 0), other=0)
     finding = Finding(Piece(passage, range(len(starts))), FAULT_KINDS[kind], suspect, chance)
     assert Excuses(prose).cover(finding, span) == excused
+
+
+@pytest.mark.parametrize(("line", "excused"), [(1, True), (2, False)])
+def test_only_an_entrys_first_paragraph_is_spared(line, excused):
+    source = "The size of the font. Use whole numbers.\n\nBanks raised their rates."
+    prose = Prose(source, load_splitter("sentencex", "", 100, "cpu")([source])[0])
+    first, *rest = Passage.of(prose).lines
+    passage = Passage((replace(first, after="heading", aside="size::"), *rest))
+    finding = Finding(
+        Piece(passage, range(3)), FAULT_KINDS["off-topic"], Suspect(line, (0, 3)), 0.8
+    )
+    assert Excuses(prose).cover(finding, passage.in_source(prose, line, (0, 3))) == excused
