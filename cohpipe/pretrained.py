@@ -78,14 +78,20 @@ class Pretrained:
         return self.file(name, lambda path: dict(json.loads(path.read_bytes())))
 
     def weights(self, names: Collection[str], prefix: str = "") -> dict[str, "Tensor"]:
-        """These tensors of the base model, in float32. A task's checkpoint puts `prefix` first."""
+        """These tensors of the base model, in float32. A task's checkpoint puts `prefix` first.
+
+        They are mapped, so not read until used, and all that was read of a mapping stays in memory
+        while one of its tensors does. So the embeddings, which callers keep, get their own.
+        """
         from safetensors.torch import load_file
 
-        if self.has("model.safetensors"):
-            stored = self.file("model.safetensors", load_file)  # mapped, so not read until used
-            stored = {name.removeprefix(prefix): tensor for name, tensor in stored.items()}
-            if stored.keys() >= set(names):
-                return {name: stored[name].float() for name in names}
+        def mapped() -> dict[str, "Tensor"]:
+            stored = self.file("model.safetensors", load_file)
+            return {name.removeprefix(prefix): tensor for name, tensor in stored.items()}
+
+        if self.has("model.safetensors") and (layers := mapped()).keys() >= set(names):
+            tables = mapped()
+            return {n: (tables if "embedding" in n else layers)[n].float() for n in names}
         state = self.model().state_dict()  # another format, older names, or missing weights
         return {name: state[name] for name in names}
 

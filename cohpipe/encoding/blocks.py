@@ -65,7 +65,10 @@ class Linear:
 
 class Norm:
     def __init__(self, weights: Weights, name: str, eps: float) -> None:
-        self._weight, self._bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        # Copied, or they would keep the mapped float32 layers in memory.
+        self._weight, self._bias = (
+            weights[f"{name}.{part}"].clone() for part in ("weight", "bias")
+        )
         self._eps = eps
 
     def __call__(self, x: Tensor) -> Tensor:
