@@ -14,6 +14,7 @@ from cohpipe.checking.entries import opens_entry
 from cohpipe.checking.judge import Finding
 from cohpipe.corpora.lexicon import english_words
 from cohpipe.ready.faults.base import Kind
+from cohpipe.ready.passage import Line
 from cohpipe.text.prose import Prose
 from cohpipe.text.stems import WORD, is_content, stem
 from cohpipe.text.words import Span
@@ -40,7 +41,7 @@ class Excuses:
         kind, line = finding.kind, finding.piece.passage.lines[finding.suspect.line]
         if kind.name == "unintroduced" and (self._used_before(span) or self._set_off(span)):
             return True
-        if kind.name == "repeat" and (self._in_two_lists(finding) or self._in_two_items(finding)):
+        if kind.name == "repeat" and self._lists_allow(finding):
             return True
         if kind.name == "connective" and self._code_marks:  # it rests on what the field knows
             return finding.chance < SURE
@@ -68,22 +69,26 @@ class Excuses:
         follows_code = kind.part == "order" and sentence > 0 and self._has_code(sentence - 1)
         return kind.name == "connective" or follows_code or self._has_code(sentence)
 
-    def _in_two_lists(self, repeat: Finding) -> bool:
-        """Two procedures may share a step. Prose parts them, or the numbers start again."""
+    def _lists_allow(self, repeat: Finding) -> bool:
         lines = repeat.piece.passage.lines[repeat.suspect.other : repeat.suspect.line + 1]
         first, *between, last = lines
+        if not (first.listed and last.listed):
+            return False
+        return self._in_two_items(first, last) or self._in_two_lists(first, between, last)
+
+    def _in_two_lists(self, first: Line, between: list[Line], last: Line) -> bool:
+        """Two procedures may share a step. Prose parts them, or the numbers start again."""
+        if not all(line.listed for line in between):
+            return True
         source, starts = self._prose.source, self._prose.split.sentences[:, 0]
         opening = source.rfind("\n", 0, starts[first.sentence]) + 1
         numbers = map(int, _NUMBERED.findall(source, opening, starts[last.sentence]))
-        parted = not all(line.listed for line in between)
-        return first.listed and last.listed and (parted or any(a > b for a, b in pairwise(numbers)))
+        return any(a > b for a, b in pairwise(numbers))
 
-    def _in_two_items(self, repeat: Finding) -> bool:
+    def _in_two_items(self, first: Line, last: Line) -> bool:
         """Items that open differently may go on alike, as in a list of changes."""
-        lines, items = repeat.piece.passage.lines, self._prose.paragraphs
-        first, last = lines[repeat.suspect.other], lines[repeat.suspect.line]
-        goes_on = items[last.sentence - 1] == items[last.sentence] != items[first.sentence]
-        return first.listed and last.listed and bool(goes_on)
+        items = self._prose.paragraphs
+        return bool(items[last.sentence - 1] == items[last.sentence] != items[first.sentence])
 
     def _defines(self, finding: Finding) -> bool:
         """An entry's first paragraph lists facts about its head, which the scorer does not read."""

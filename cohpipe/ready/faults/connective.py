@@ -122,17 +122,20 @@ class Connective(Kind):
             draft.mark(self, at, draft.rewrite(at, span, new))
 
 
+def _words(passage: Passage, suspect: Suspect) -> str:
+    return passage.texts[suspect.line][slice(*suspect.span)].lower()
+
+
 def _sense(passage: Passage, suspect: Suspect) -> str:
-    return _MEANING[passage.texts[suspect.line][slice(*suspect.span)].lower()][1]
+    return _MEANING[_words(passage, suspect)][1]
 
 
 def _claims_little(passage: Passage, suspect: Suspect) -> bool:
     """Doubts about these are mostly wrong. Almost anything can be an example, a leading "So" may
     only move the talk on, and in a long run of clauses nobody knows which two a "but" joins."""
-    text = passage.texts[suspect.line]
-    words = text[slice(*suspect.span)].lower()
+    words = _words(passage, suspect)
     joins, sense = _MEANING[words]
-    rambles = joins == "clauses" and len(text.split()) > RAMBLING
+    rambles = joins == "clauses" and len(passage.texts[suspect.line].split()) > RAMBLING
     return sense == "an example" or (words, suspect.span[0]) == ("so", 0) or rambles
 
 

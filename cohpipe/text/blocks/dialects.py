@@ -23,6 +23,7 @@ _FRONT_MATTER = re.compile(
 _OPTIONS = re.compile(
     r"(?>(?:\n[ \t]*+:[\w-]++:(?: .*+)?$)+)|\n *+---\n(?:.*+\n){1,20}? *+---$", re.M
 )
+_INDENTED_LINES = re.compile(r"(?>(?:\n[ \t]++.++)*)")
 _COLON_FENCE = re.compile(r"^[ \t]*+(?P<fence>:{3,}+)[ \t]*+(?P<info>.*+)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"\{(?P<name>[\w:-]++)\} *+(?P<version>\d++\.[\w.]++ ++)?")
 _MARK_LINES = r"""
@@ -106,7 +107,7 @@ def _containers(draft: Draft) -> Iterator[Edit]:
         directive = _DIRECTIVE.match(text, line.start("info"))
         is_colons = line["fence"][0] == ":"
         if is_colons and not directive:
-            options = re.compile(r"(?>(?:\n[ \t]++.++)*)").match(text, line.end())
+            options = _INDENTED_LINES.match(text, line.end())
             documents = options and re.fullmatch(r"\w+(?:\.\w+)+ *", line["info"])  # mkdocstrings
             yield line.start(), options.end() if options and documents else line.end(), FRESH
             continue
